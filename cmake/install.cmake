@@ -1,0 +1,2 @@
+install(TARGETS warpfold EXPORT warpfold-targets)
+install(DIRECTORY include/warpfold TYPE INCLUDE)

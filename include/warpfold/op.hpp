@@ -1,0 +1,58 @@
+// The built-in operations, and what each one returns.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "warpfold/dtype.hpp"
+
+namespace warpfold {
+
+enum class Op : std::uint8_t {
+  kArgmax,
+  kArgmin,
+  kMax,
+  kMin,
+  kMaxWithIndex,
+  kMinWithIndex,
+  kSum,
+  kMean,
+  kProd,
+};
+
+/// The most outputs that an operation has.
+inline constexpr int kMaxOutputs = 8;
+
+/// How the type of an output follows from the input's.
+enum class ResultRule : std::uint8_t {
+  kInput,     ///< The input's type.
+  kInt64,     ///< An index or a count.
+  kWidened,   ///< Any type; by default a float's own, uint64 for unsigned, otherwise int64.
+  kFloating,  ///< Any floating type; by default a float's own, otherwise float64.
+};
+
+struct OutputInfo {
+  std::string_view name;
+  ResultRule rule;
+};
+
+struct OpInfo {
+  Op op;
+  std::string_view name;
+  std::string_view alias;  ///< A second name, or empty.
+  std::string_view summary;
+  std::span<const OutputInfo> outputs;
+  bool needs_elements;  ///< An empty axis is an error, because the operation has no identity.
+};
+
+std::span<const OpInfo> all_ops();
+const OpInfo& info_of(Op op);
+
+/// Takes a name or an alias. Throws ValueError, with the nearest name.
+Op parse_op(std::string_view name);
+
+/// The type that NumPy gives to output number `output`.
+DType default_result_type(Op op, DType input, int output = 0);
+
+}  // namespace warpfold

@@ -1,0 +1,8 @@
+// The whole tensor API. No CUDA header is needed to use it.
+#pragma once
+
+#include "warpfold/array.hpp"
+#include "warpfold/error.hpp"
+#include "warpfold/explain.hpp"
+#include "warpfold/reduce.hpp"
+#include "warpfold/system.hpp"

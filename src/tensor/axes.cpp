@@ -1,0 +1,42 @@
+#include "base/text.hpp"
+#include "warpfold/error.hpp"
+#include "warpfold/reduce.hpp"
+
+namespace warpfold {
+
+std::uint64_t Axes::mask(std::string_view operation, const Dims& shape) const {
+  const int rank = shape.size();
+  if (all_) return rank == 0 ? 0 : ~std::uint64_t{0} >> (64 - rank);
+
+  std::uint64_t mask = 0;
+  for (const std::int64_t axis : list_) {
+    if (axis < -rank || axis >= rank) {
+      const std::string remedy =
+          rank == 0 ? "leave the axis out" : concat("use ", -rank, " to ", rank - 1);
+      throw AxisError(concat(operation, ": axis ", axis, " is out of range for shape ",
+                             to_string(shape), "; ", remedy));
+    }
+    const std::int64_t wrapped = axis < 0 ? axis + rank : axis;
+    if ((mask >> wrapped & 1) != 0) {
+      throw AxisError(concat(operation, ": axes ", to_string(list_), " name axis ", wrapped,
+                             " twice; name each axis once"));
+    }
+    mask |= std::uint64_t{1} << wrapped;
+  }
+  return mask;
+}
+
+Dims result_shape(Op op, const Dims& shape, const Axes& axes, bool keepdims) {
+  const std::uint64_t mask = axes.mask(info_of(op).name, shape);
+  Dims result;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if ((mask >> axis & 1) == 0) {
+      result.push_back(shape[axis]);
+    } else if (keepdims) {
+      result.push_back(1);
+    }
+  }
+  return result;
+}
+
+}  // namespace warpfold
