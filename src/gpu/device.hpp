@@ -25,4 +25,10 @@ const DeviceLimits& device_limits(int device);
 /// Why kernels cannot run on `device` (driver, card, NVRTC) and what to do; empty if they can.
 std::string why_unusable(int device);
 
+/// Throws `why_unusable` as a DeviceError.
+void require_usable(int device);
+
+/// Zero if the driver cannot be used.
+int device_count();
+
 }  // namespace warpfold::gpu

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 
 #include "warpfold/view.hpp"
 
@@ -10,6 +11,7 @@ namespace warpfold::gpu {
 
 /// Hold one while queueing a call's kernels on `stream`; the memory stays theirs until they have
 /// run. During graph capture it belongs to the graph, and lives as long as the graph does.
+/// A thread may hold only one at a time for a stream.
 class Scratch {
  public:
   static constexpr int kCounters = 2048;
@@ -27,6 +29,12 @@ class Scratch {
   std::uint32_t* counters() const { return counters_; }
 
  private:
+  void place(std::byte* block);
+
+  int device_;
+  Stream stream_;
+  std::unique_lock<std::mutex> stream_block_lock_;
+  std::byte* temporary_ = nullptr;
   std::byte* data_ = nullptr;
   std::uint32_t* counters_ = nullptr;
 };
