@@ -35,8 +35,8 @@ struct Tuning {
   Strategy strategy = Strategy::kAuto;
   int block_threads = 0;  ///< A power of two from 32 to 1024.
   int lanes = 0;          ///< Threads of a block that share an output; a power of two.
-  int unroll = 0;         ///< 16-byte loads that a thread keeps in flight; a power of two.
-  int split = 0;          ///< Blocks that share an output.
+  int unroll = 0;  ///< Packs of 16 bytes that a thread keeps in flight; a power of two up to 16.
+  int split = 0;   ///< Blocks that share an output.
 
   friend bool operator==(const Tuning&, const Tuning&) = default;
 };

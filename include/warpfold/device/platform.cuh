@@ -51,16 +51,29 @@ struct Choose<false, Then, Else> {
 template <bool kCondition, class Then, class Else>
 using If = typename Choose<kCondition, Then, Else>::Type;
 
+template <int kBytes>
+WARPFOLD_INLINE void copy_bytes(void* to, const void* from) {
+#ifdef __CUDACC__
+  memcpy(to, from, kBytes);
+#else
+  __builtin_memcpy(to, from, kBytes);
+#endif
+}
+
 template <class To, class From>
 WARPFOLD_INLINE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From), "bit_cast needs types of one size");
   To to;
-#ifdef __CUDACC__
-  memcpy(&to, &from, sizeof(To));
-#else
-  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
-#endif
+  copy_bytes<sizeof(To)>(&to, &from);
   return to;
+}
+
+/// Chooses between values. `?:` on two structs chooses between their addresses, which forces them
+/// out of registers.
+template <class T>
+WARPFOLD_INLINE T select(bool condition, T then, T otherwise) {
+  if (condition) otherwise = then;
+  return otherwise;
 }
 
 template <class T>

@@ -1,0 +1,159 @@
+// The streaming loop: each thread folds its packs into one state for each of its outputs.
+#pragma once
+
+#include "warpfold/device/kernels/merge.cuh"
+#include "warpfold/device/kernels/readers.cuh"
+
+namespace warpfold::device {
+
+template <Reducer Op, Settings kSettings>
+class Accumulator {
+  using T = typename Op::Input;
+  using State = typename Op::State;
+  using Index = typename Indexing<T, kSettings>::Index;
+  using Thread = Place<kSettings.geometry>;
+
+  static constexpr int kInputs = input_count<Op>();
+  static constexpr int kOutputs = Thread::kOutputs;
+  static constexpr int kUnroll = kSettings.unroll;
+  static constexpr int kPack = Pack<T>::kSize;
+
+  // The lanes that walk through one stretch of a row together, each taking every kTeam-th pack.
+  // To keep the tree they must merge after each step, so then a team stays within a warp. Threads
+  // that load vectors across outputs coalesce without neighbours along the row, and walk alone.
+  static constexpr bool kAlone = kSettings.geometry.adjacent && kOutputs > 1;
+  static constexpr int kTeam = !kSettings.pairwise ? Thread::kLanes
+                               : kAlone            ? 1
+                                                   : Thread::kWarpLanes;
+  static constexpr int kStepPositions = kTeam * kUnroll * kPack;
+
+ public:
+  /// Whether `run` leaves the lanes of a warp merged.
+  static constexpr bool kLanesMerged = kSettings.pairwise && kTeam > 1;
+
+  /// Every thread of the block must take part. `first` is the block's first output.
+  WARPFOLD_DEVICE Accumulator(const Op& op, const Indexing<T, kSettings>& indexing, Index first)
+      : op_(op), indexing_(indexing) {
+    constexpr int kStaging = kSettings.staging_offset(sizeof(State));
+    WARPFOLD_UNROLL
+    for (int input = 0; input < kInputs; ++input) {
+      readers_[input].start(indexing, input, first, shared_memory<char>() + kStaging);
+    }
+    WARPFOLD_UNROLL
+    for (int i = 0; i < kOutputs; ++i) {
+      lengths_[i] = indexing.length(indexing.own_output(first, i));
+      longest_ = i == 0 ? lengths_[0] : greater(longest_, lengths_[i]);
+    }
+  }
+
+  /// Folds the stretch of the rows that belongs to block number `part` of those that share them.
+  WARPFOLD_DEVICE void run(Index part, State (&states)[kOutputs]) const {
+    const Index stretch = static_cast<Index>(indexing_.call.steps) * kStepPositions;
+    const Index begin = (part * (Thread::kLanes / kTeam) + Thread::lane() / kTeam) * stretch;
+    Index longest = longest_;
+    if constexpr (kLanesMerged && kSettings.ragged) {
+      longest = cluster_reduce<kWarpSize>(longest, [](Index a, Index b) { return greater(a, b); });
+    }
+    const Index end = lesser(begin + stretch, longest);
+
+    if constexpr (kSettings.pairwise) {
+      run_pairwise(begin, end, states);
+    } else if constexpr (requires { typename Op::Running; } && kOutputs == 1 && kUnroll > 1 &&
+                         !kSettings.scattered_index) {
+      typename Op::Running running;
+      WARPFOLD_NO_UNROLL
+      for (Index at = begin; at < end; at += kStepPositions) {
+        step(at, [&](int, int, const Packs<Op>& packs, int count, Index position) {
+          running.add(padded(op_, packs, count), position);
+        });
+      }
+      states[0] = running.state();
+    } else {
+      WARPFOLD_UNROLL
+      for (State& state : states) state = op_.identity();
+      WARPFOLD_NO_UNROLL
+      for (Index at = begin; at < end; at += kStepPositions) {
+        step(at, [&](int, int i, const Packs<Op>& packs, int count, Index position) {
+          states[i] = op_.merge(states[i], fold(packs, count, position));
+        });
+      }
+    }
+  }
+
+ private:
+  // Loads this thread's packs of the step that starts at position `at`, and calls
+  // `take(turn, output, packs, count, position)` for each one that has elements.
+  template <class Take>
+  WARPFOLD_DEVICE void step(Index at, const Take& take) const {
+    const Index own = at + Thread::lane() % kTeam * kPack;
+    typename Reader<T, kSettings>::Fetched fetched[kUnroll][kInputs];
+    WARPFOLD_UNROLL
+    for (int turn = 0; turn < kUnroll; ++turn) {
+      WARPFOLD_UNROLL
+      for (int input = 0; input < kInputs; ++input) {
+        fetched[turn][input] =
+            readers_[input].fetch(indexing_, input, own + turn * kTeam * kPack, longest_);
+      }
+    }
+    WARPFOLD_UNROLL
+    for (int turn = 0; turn < kUnroll; ++turn) {
+      const Index position = own + turn * kTeam * kPack;
+      if (position >= longest_) break;
+      WARPFOLD_UNROLL
+      for (int i = 0; i < kOutputs; ++i) {
+        if (kSettings.ragged && position >= lengths_[i]) continue;
+        Packs<Op> packs;
+        WARPFOLD_UNROLL
+        for (int input = 0; input < kInputs; ++input) {
+          packs.of[input] = readers_[input].pack(indexing_, input, fetched[turn][input], i);
+        }
+        constexpr bool kWhole = kSettings.access == Access::kAligned && !kSettings.ragged;
+        const auto count = static_cast<int>(lesser<Index>(lengths_[i] - position, kPack));
+        take(turn, i, packs, kWhole ? kPack : count, position);
+      }
+    }
+  }
+
+  WARPFOLD_DEVICE State fold(const Packs<Op>& packs, int count, Index position) const {
+    if constexpr (kSettings.scattered_index) {
+      return fold_elements(op_, packs, count, [&](int i) { return indexing_.index(position + i); });
+    } else {
+      return fold_pack(op_, packs, count, position);
+    }
+  }
+
+  WARPFOLD_DEVICE void run_pairwise(Index begin, Index end, State (&states)[kOutputs]) const {
+    PairwiseStack<Op, kSettings.depth, kOutputs> stack;
+    WARPFOLD_NO_UNROLL
+    for (Index at = begin; at < end; at += kStepPositions) {
+      State leaves[kOutputs][kUnroll];
+      WARPFOLD_UNROLL
+      for (int i = 0; i < kOutputs * kUnroll; ++i)
+        leaves[i / kUnroll][i % kUnroll] = op_.identity();
+      step(at, [&](int turn, int i, const Packs<Op>& packs, int count, Index position) {
+        leaves[i][turn] = fold(packs, count, position);
+      });
+      WARPFOLD_UNROLL
+      for (int i = 0; i < kOutputs; ++i) states[i] = merge_step(leaves[i]);
+      stack.push(op_, states);
+    }
+    stack.finish(op_, states);
+  }
+
+  // The tree over one step: first over the lanes for each turn, and then over the turns.
+  WARPFOLD_DEVICE State merge_step(State (&leaves)[kUnroll]) const {
+    constexpr int kSpread = lesser(kUnroll, kTeam);
+    const Merge<Op> merge{op_};
+    cluster_reduce_scatter<kTeam, Thread::kAcross>(leaves, merge);
+    return pairwise<kUnroll / kSpread>(
+        [&](int j) { return cluster_reduce<kSpread, Thread::kAcross>(leaves[j], merge); }, merge);
+  }
+
+  const Op& op_;
+  const Indexing<T, kSettings>& indexing_;
+  Reader<T, kSettings> readers_[kInputs];
+  Index lengths_[kOutputs];
+  Index longest_;
+};
+
+}  // namespace warpfold::device

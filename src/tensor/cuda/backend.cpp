@@ -1,0 +1,83 @@
+#include "tensor/cuda/backend.hpp"
+
+#include "base/text.hpp"
+#include "gpu/scratch.hpp"
+#include "tensor/cuda/arguments.hpp"
+#include "tensor/cuda/kernels.hpp"
+
+namespace warpfold::cuda {
+namespace {
+
+gpu::LaunchShape shape_of(const Plan& plan, const MergeLaunch& merge) {
+  gpu::LaunchShape shape = plan.shape;
+  shape.blocks = plan.tiles * merge.parts;
+  return shape;
+}
+
+LaunchSummary summarise(const Problem& problem, const Plan& plan, Stage stage,
+                        const gpu::LaunchShape& shape, bool usable) {
+  auto [name, text] = kernel_source(problem, plan, stage);
+  LaunchSummary summary{std::move(name),      std::move(text),    shape.blocks, shape.block_threads,
+                        shape.cluster_blocks, shape.shared_bytes, std::nullopt};
+  if (usable) {
+    const gpu::KernelUsage usage = gpu::usage_of(kernel_for(problem, plan, stage), shape);
+    const double threads = usage.blocks_per_multiprocessor * shape.block_threads;
+    summary.resources = {
+        usage.registers, usage.local_bytes, usage.blocks_per_multiprocessor,
+        threads / gpu::device_limits(problem.device.index).threads_per_multiprocessor};
+  }
+  return summary;
+}
+
+}  // namespace
+
+void run(const Problem& problem, const Options& options) {
+  const Plan plan = make_plan(problem, gpu::device_limits(problem.device.index), options);
+  const gpu::Kernel& kernel = kernel_for(problem, plan, Stage::kElements);
+  AnyArguments arguments;
+  fill_arguments(problem, arguments);
+  arguments.steps = plan.steps;
+  arguments.parts = plan.tuning.split;
+  if (plan.scratch_bytes == 0) return gpu::launch(kernel, plan.shape, &arguments, options.stream);
+
+  const gpu::Kernel* merger =
+      plan.merges.empty() ? nullptr : &kernel_for(problem, plan, Stage::kPartials);
+  const gpu::Scratch scratch(problem.device.index, options.stream, plan.scratch_bytes);
+  auto* const partials = reinterpret_cast<char*>(scratch.data());
+  arguments.partials = partials;
+  arguments.counters = scratch.counters();
+  gpu::launch(kernel, plan.shape, &arguments, options.stream);
+  for (const MergeLaunch& merge : plan.merges) {
+    arguments.earlier_partials = arguments.partials;
+    arguments.earlier_parts = merge.earlier_parts;
+    arguments.partials = partials + merge.scratch_offset;
+    arguments.parts = merge.parts;
+    arguments.steps = merge.fan_in;
+    gpu::launch(*merger, shape_of(plan, merge), &arguments, options.stream);
+  }
+}
+
+Explanation explain(const Problem& problem, const Options& options) {
+  const bool usable = gpu::why_unusable(problem.device.index).empty();
+  const gpu::DeviceLimits& limits =
+      usable ? gpu::device_limits(problem.device.index) : h100_limits();
+  const Plan plan = make_plan(problem, limits, options);
+
+  Explanation explanation;
+  explanation.device =
+      concat(limits.name, " (sm_", limits.architecture, ", ", limits.multiprocessors,
+             " multiprocessors", usable ? ")" : "; assumed, as no GPU is usable)");
+  explanation.method = name_of(plan.tuning.strategy);
+  explanation.reason = plan.reason;
+  explanation.tuning = plan.tuning;
+  explanation.scratch_bytes = plan.scratch_bytes;
+  explanation.partial_bytes = 2 * plan.scratch_bytes;
+  explanation.launches.push_back(summarise(problem, plan, Stage::kElements, plan.shape, usable));
+  for (const MergeLaunch& merge : plan.merges) {
+    explanation.launches.push_back(
+        summarise(problem, plan, Stage::kPartials, shape_of(plan, merge), usable));
+  }
+  return explanation;
+}
+
+}  // namespace warpfold::cuda

@@ -1,0 +1,223 @@
+#include "tensor/cuda/plan.hpp"
+
+#include <limits>
+
+#include "base/math.hpp"
+#include "base/text.hpp"
+#include "gpu/scratch.hpp"
+#include "tensor/cuda/rules.hpp"
+#include "warpfold/error.hpp"
+
+namespace warpfold::cuda {
+namespace {
+
+using device::Access;
+using device::Finisher;
+
+constexpr int kMaxBlockThreads = 1024;
+constexpr int kMaxUnroll = 16;
+constexpr int kMaxSplit = 1 << 24;
+
+template <class... Parts>
+[[noreturn]] void refuse(const Problem& problem, const Parts&... parts) {
+  throw ValueError(concat(info_of(problem.op).name, ": ", parts...));
+}
+
+void check_forced_ranges(const Problem& problem, const Tuning& forced) {
+  const auto check = [&](std::string_view name, int value, int least, int most) {
+    if (value == 0 || (is_pow2(value) && value >= least && value <= most)) return;
+    refuse(problem, name, " is ", value, "; use a power of two from ", least, " to ", most);
+  };
+  check("block_threads", forced.block_threads, device::kWarpSize, kMaxBlockThreads);
+  check("lanes", forced.lanes, 1,
+        forced.block_threads != 0 ? forced.block_threads : kMaxBlockThreads);
+  check("unroll", forced.unroll, 1, kMaxUnroll);
+  if (forced.split < 0 || forced.split > kMaxSplit) {
+    refuse(problem, "split is ", forced.split, "; use 1 to ", kMaxSplit);
+  }
+}
+
+void check_strategy(const Problem& problem, const Tuning& tuning, const gpu::DeviceLimits& limits) {
+  const auto require = [&](bool holds, const auto&... remedy) {
+    if (!holds) refuse(problem, "the ", name_of(tuning.strategy), " strategy needs ", remedy...);
+  };
+  switch (tuning.strategy) {
+    case Strategy::kShortRows:
+      require(tuning.lanes < device::kWarpSize && tuning.split == 1,
+              "fewer than 32 lanes and a split of 1; use 'rows' or 'grid' for more");
+      break;
+    case Strategy::kRows:
+      require(tuning.lanes >= device::kWarpSize && tuning.split == 1,
+              "at least 32 lanes and a split of 1; use 'short-rows' or 'grid' otherwise");
+      break;
+    case Strategy::kCluster:
+      require(limits.cluster_blocks > 1, "thread-block clusters (sm_90 and later), which ",
+              limits.name, " does not offer; use 'grid'");
+      require(tuning.split >= 2 && tuning.split <= limits.cluster_blocks, "a split of 2 to ",
+              limits.cluster_blocks, "; use 'rows' or 'grid' otherwise");
+      break;
+    case Strategy::kColumns:
+      break;
+    default:
+      require(tuning.split >= 2, "a split of at least 2; use 'rows' for one block");
+  }
+}
+
+Finisher finisher_for(const Tuning& tuning, const gpu::DeviceLimits& limits) {
+  switch (tuning.strategy) {
+    case Strategy::kGrid:
+      return Finisher::kLastBlock;
+    case Strategy::kIterative:
+    case Strategy::kTwoPass:
+      return Finisher::kNextLaunch;
+    default:
+      if (tuning.split == 1) return Finisher::kBlock;
+      return tuning.split <= limits.cluster_blocks ? Finisher::kCluster : Finisher::kLastBlock;
+  }
+}
+
+// Spends the packs that a thread keeps in flight on one row, on several outputs, or on both.
+void lay_out_threads(const Layout& layout, Plan& plan) {
+  const Tuning& tuning = plan.tuning;
+  device::Settings& settings = plan.settings;
+  device::Geometry& geometry = settings.geometry;
+  geometry.threads = tuning.block_threads;
+  geometry.lanes = tuning.lanes;
+  const auto useful = static_cast<int>(
+      std::min<std::int64_t>(ceil_pow2(ceil_div(layout.packs, tuning.lanes)), tuning.unroll));
+
+  if (tuning.strategy == Strategy::kColumns) {
+    settings.access = Access::kStrided;
+    geometry.across = geometry.slots();
+    geometry.adjacent = true;
+    geometry.outputs = column_outputs(layout, plan.reducer, tuning.unroll);
+    settings.unroll = std::min(useful, tuning.unroll / geometry.outputs);
+    return;
+  }
+  const bool staged = tuning.lanes == 1 && tuning.split == 1 && stages_rows(layout);
+  settings.access = staged ? Access::kStaged : layout.along_rows;
+  settings.unroll = useful;
+  if (tuning.lanes < device::kWarpSize && settings.access != Access::kStrided) {
+    geometry.outputs = tuning.unroll / useful;
+  }
+}
+
+// A few depths serve all lengths, so that a new length seldom needs a new kernel.
+int stack_depth(std::int64_t pushes) {
+  for (const int depth : {1, 2, 4, 8, 16}) {
+    if (pushes <= std::int64_t{1} << depth) return depth;
+  }
+  return 56;
+}
+
+void split_rows(const Layout& layout, bool pairwise, Plan& plan) {
+  device::Settings& settings = plan.settings;
+  Tuning& tuning = plan.tuning;
+  const std::int64_t all_steps =
+      ceil_div(layout.packs, std::int64_t{tuning.lanes} * settings.unroll);
+  const auto steps_for = [&](std::int64_t parts) {
+    return pairwise ? ceil_pow2(ceil_div(all_steps, parts)) : ceil_div(all_steps, parts);
+  };
+  plan.steps = steps_for(tuning.split);
+  if (tuning.split > 1) {
+    tuning.split = static_cast<int>(std::max<std::int64_t>(ceil_div(all_steps, plan.steps), 2));
+  }
+
+  // With one pack for each thread, the merges of lanes and warps already are the whole tree.
+  settings.pairwise = pairwise && (all_steps > 1 || settings.unroll > 1);
+  if (!settings.pairwise) return;
+  const int finishing_lanes = settings.geometry.for_partials(tuning.block_threads).lanes;
+  const std::int64_t batches = ceil_div(tuning.split, finishing_lanes * device::kPartialsInFlight);
+  settings.depth = stack_depth(std::max(plan.steps, batches));
+}
+
+void plan_partials(Plan& plan) {
+  const device::Geometry& geometry = plan.settings.geometry;
+  const auto reserve = [&](std::int64_t parts) {
+    const std::int64_t offset = plan.scratch_bytes;
+    plan.scratch_bytes += plan.tiles * parts * geometry.block_outputs() * plan.reducer.state_bytes;
+    plan.scratch_bytes = round_up(plan.scratch_bytes, 256);
+    return offset;
+  };
+  reserve(plan.tuning.split);
+  if (plan.settings.finisher != Finisher::kNextLaunch) return;
+
+  const std::int64_t one_step =
+      std::int64_t{plan.settings.finishing_geometry().lanes} * device::kPartialsInFlight;
+  for (std::int64_t earlier = plan.tuning.split; earlier > 1; earlier = plan.merges.back().parts) {
+    const std::int64_t fan_in = plan.tuning.strategy == Strategy::kIterative ? one_step : earlier;
+    const std::int64_t parts = ceil_div(earlier, fan_in);
+    plan.merges.push_back({earlier, fan_in, parts, parts > 1 ? reserve(parts) : 0});
+  }
+}
+
+void shape_launch(const Problem& problem, const Layout& layout, const gpu::DeviceLimits& limits,
+                  Plan& plan) {
+  const device::Settings& settings = plan.settings;
+  const int block_outputs = settings.geometry.block_outputs();
+  plan.tiles = ceil_div(problem.output_count, block_outputs);
+  if (plan.tiles > std::numeric_limits<int>::max() / plan.tuning.split) {
+    refuse(problem, "the launch would have over 2^31 blocks; reduce fewer rows in one call");
+  }
+  if (settings.finisher == Finisher::kLastBlock && plan.tiles > gpu::Scratch::kCounters) {
+    refuse(problem, "at most ", gpu::Scratch::kCounters,
+           " groups of outputs can be split over the ", "grid, and here are ", plan.tiles,
+           "; use a split of 1");
+  }
+  plan.shape.blocks = plan.tiles * plan.tuning.split;
+  plan.shape.block_threads = plan.tuning.block_threads;
+  plan.shape.cluster_blocks = settings.finisher == Finisher::kCluster ? plan.tuning.split : 1;
+  plan.shape.early_launch = true;
+  plan.shape.shared_bytes = settings.staging_offset(plan.reducer.state_bytes);
+  if (settings.access == Access::kStaged) {
+    plan.shape.shared_bytes +=
+        device::staging_bytes(block_outputs * static_cast<int>(layout.row_bytes));
+  }
+  if (plan.shape.shared_bytes > limits.shared_bytes_per_block) {
+    refuse(problem, "these choices need ", format_bytes(plan.shape.shared_bytes),
+           " of shared memory, and ", limits.name, " has ",
+           format_bytes(limits.shared_bytes_per_block), "; use fewer threads or more lanes");
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Options& options) {
+  check_forced_ranges(problem, options.tuning);
+  const Layout layout = layout_of(problem);
+  Plan plan{};
+  plan.reducer = choose_reducer(problem);
+  const Choice choice = choose_tuning(problem, layout, plan.reducer, limits, options.tuning);
+  plan.tuning = choice.tuning;
+  plan.reason = choice.reason;
+  check_strategy(problem, plan.tuning, limits);
+
+  device::Settings& settings = plan.settings;
+  settings.kept_rank = problem.kept.size();
+  settings.reduced_rank = problem.reduced.size();
+  settings.wide_index = needs_wide_index(problem);
+  settings.scattered_index = !problem.index_is_position();
+  lay_out_threads(layout, plan);
+  split_rows(layout, options.invariant && !plan.reducer.exact, plan);
+  settings.finisher = finisher_for(plan.tuning, limits);
+  shape_launch(problem, layout, limits, plan);
+  if (settings.finisher == Finisher::kLastBlock || settings.finisher == Finisher::kNextLaunch) {
+    plan_partials(plan);
+  }
+  return plan;
+}
+
+const gpu::DeviceLimits& h100_limits() {
+  static const gpu::DeviceLimits limits{.name = "NVIDIA H100 80GB HBM3",
+                                        .architecture = 90,
+                                        .multiprocessors = 132,
+                                        .threads_per_multiprocessor = 2048,
+                                        .shared_bytes_per_block = 227 << 10,
+                                        .shared_bytes_per_multiprocessor = 228 << 10,
+                                        .cluster_blocks = 8,
+                                        .l2_bytes = std::int64_t{50} << 20,
+                                        .memory_bytes = std::int64_t{80} << 30};
+  return limits;
+}
+
+}  // namespace warpfold::cuda
