@@ -36,8 +36,9 @@ Headers headers_for(const KernelSource& source) {
 
 std::vector<std::string> options_for(int architecture) {
   // Without contraction, results depend on the source alone and not on the optimiser's choices.
-  std::vector<std::string> options = {concat("--gpu-architecture=sm_", architecture), "-std=c++20",
-                                      "--fmad=false", "--ftz=false", "--ptxas-options=-v"};
+  std::vector<std::string> options = {
+      concat("--gpu-architecture=sm_", architecture), "-std=c++20",  "--fmad=false",
+      "--device-as-default-execution-space",          "--ftz=false", "--ptxas-options=-v"};
   // From 12.9 NVRTC keeps a cache of its own, for which it starts the driver.
   if (nvrtc().version >= 12090) options.emplace_back("--no-cache");
   return options;
