@@ -1,0 +1,2 @@
+warpfold_add_tests(tensor)
+target_link_libraries(tensor_tests PRIVATE test_support)

@@ -1,0 +1,149 @@
+// Ties, NaN, infinities, zeros, subnormals and the ends of the integer ranges.
+#include <cmath>
+
+#include "support/backend.hpp"
+
+namespace warpfold::test {
+namespace {
+
+using enum DType;
+
+constexpr std::array kExtremes = {Op::kArgmax, Op::kArgmin,       Op::kMax,
+                                  Op::kMin,    Op::kMaxWithIndex, Op::kMinWithIndex};
+
+// Rows, short rows, columns, and indices that do not follow memory.
+std::vector<Shape> shapes() {
+  return {{dense({6, 700}), 1},
+          {dense({130, 5}), 1},
+          {dense({40, 48}), 0},
+          {dense({3, 20, 35}).permuted({0, 2, 1}).reversed(1), {1, 2}}};
+}
+
+class SpecialValues : public BackendTest {
+ protected:
+  // A case costs a kernel and an input next to nothing, so each case takes all of the inputs.
+  template <class Ops, class Types>
+  void check(Budget budget, const Ops& ops, const Types& types,
+             const std::function<std::vector<Values>(DType)>& inputs) {
+    for (const auto& [op, type, shape] : cases(budget, ops, types, shapes())) {
+      for (const Values& values : inputs(type)) {
+        ASSERT_TRUE(is_right({op, shape.axes}, tensor(type, shape.layout, values)));
+      }
+    }
+  }
+};
+WARPFOLD_ON_BACKENDS(SpecialValues, every_backend());
+
+std::vector<Values> special_floats(DType type) {
+  const Values plain = uniform(0.95, 1.05);
+  const Values zero = one_of({0.0});
+  const Values minus_zero = one_of({-0.0});
+  const Real tiny = tiniest(type);
+  return {
+      sprinkled(plain, one_of({kNaN, -kNaN}), 3),
+      sprinkled(plain, one_of({kNaN, -kNaN}), 300),
+      sprinkled(plain, one_of({kInfinity}), 100),
+      sprinkled(plain, one_of({kInfinity, -kInfinity, 0}), 200),
+      sprinkled(one_of({kInfinity, -kInfinity}), one_of({kNaN}), 100),
+      one_of({kNaN}),
+      one_of({kInfinity}),
+      one_of({-kInfinity}),
+      zero,
+      minus_zero,
+      one_of({0.0, -0.0}),
+      sprinkled(zero, minus_zero, 200),
+      sprinkled(minus_zero, zero, 200),
+      sprinkled(one_of({-1}), one_of({0.0, -0.0}), 20),
+      sprinkled(one_of({1}), one_of({0.0, -0.0}), 20),
+      sprinkled(zero, one_of({tiny, -tiny, 2 * tiny, -3 * tiny}), 30),
+      one_of({5 * tiny, 9 * tiny}),
+  };
+}
+
+TEST_P(SpecialValues, InExtremes) { check({16, 96}, kExtremes, kFloatTypes, special_floats); }
+
+TEST_P(SpecialValues, InArithmetic) {
+  check({10, 48}, std::array{Op::kSum, Op::kMean, Op::kProd}, kFloatTypes, special_floats);
+}
+
+TEST_P(SpecialValues, TheEndsOfEachRangeAreOrdinaryValues) {
+  check({13, 60}, kExtremes, kAllDTypes, [](DType type) {
+    const Real low = lowest(type);
+    const Real high = highest(type);
+    return std::vector{one_of({low}), one_of({high}),
+                       sprinkled(one_of({low}), one_of({low + 1}), 90),
+                       sprinkled(one_of({high}), one_of({high - 1}), 90),
+                       sprinkled(one_of({0, 1}), one_of({low, high}), 90)};
+  });
+}
+
+TEST_P(SpecialValues, IntegersWidenAndThenWrap) {
+  const std::array types = {kInt8, kInt16, kInt32, kInt64, kUInt8, kUInt16, kUInt32, kUInt64};
+  for (const auto& [type, shape] :
+       cases({3, 16}, types, std::vector<Shape>{{dense({70001}), 0}, {dense({600, 64}), 0}})) {
+    EXPECT_TRUE(is_right({Op::kSum, shape.axes}, full(type, shape.layout, highest(type))));
+    EXPECT_TRUE(is_right({Op::kSum, shape.axes}, full(type, shape.layout, lowest(type))));
+  }
+  EXPECT_EQ(results({Op::kSum}, row(kInt64, {highest(kInt64), 1})).front(), lowest(kInt64));
+  EXPECT_EQ(results({Op::kMean}, row(kInt64, {0x1p62, 0x1p62, 0x1p62})).front(), 0x1p62);
+}
+
+TEST_P(SpecialValues, AnyNonZeroByteIsTrue) {
+  for (const auto& [op, shape] : cases({9, 36}, every_op(), shapes())) {
+    for (const int false_period : {2, 500}) {
+      Tensor input = full(kBool, shape.layout, 0);
+      for (std::int64_t i = 0; i < element_count(shape.layout.shape); ++i) {
+        if (random_bits(0, i) % false_period != 0) input.set_byte(i, 1 + random_bits(1, i) % 255);
+      }
+      ASSERT_TRUE(is_right({op, shape.axes}, input));
+    }
+  }
+}
+
+// Row r holds its peak at r and again at a later place, so each position has to win one tie.
+TEST_P(SpecialValues, TheFirstOfEqualPeaksWinsAtEveryPosition) {
+  const std::int64_t length = scaled(140, 300);
+  const std::array layouts = {dense({length, length}), dense({length, length}).permuted({1, 0}),
+                              dense({length, length}).reversed(1)};
+  const std::array types = {kUInt8, kFloat16, kBFloat16, kFloat32, kInt64};
+  for (const auto& [type, layout] : cases({3, 15}, types, layouts)) {
+    for (const Real peak : {Real{7}, is_floating(type) ? kNaN : highest(type)}) {
+      Tensor input = full(type, layout, 1);
+      std::vector<Real> expected;
+      for (std::int64_t row = 0; row < length; ++row) {
+        const auto later = static_cast<std::int64_t>(random_bits(0, row) % (length - row));
+        input.set(row * length + row, peak);
+        input.set(row * length + row + later, peak);
+        expected.push_back(row);
+      }
+      EXPECT_EQ(results({Op::kArgmax, 1}, input), expected) << describe({Op::kArgmax, 1}, input);
+    }
+  }
+}
+
+TEST_P(SpecialValues, TheFirstOfEqualPeaksWinsAcrossThreadsAndBlocks) {
+  const std::int64_t length = scaled(1 << 17, 1 << 22) + 3;
+  const std::array layouts = {dense({length}), dense({length}).reversed(0)};
+  for (const auto& [type, layout] : cases({2, 6}, std::array{kInt8, kFloat16, kFloat32}, layouts)) {
+    Tensor input = full(type, layout, 1);
+    for (const std::int64_t index :
+         {length - 1, length - 40, length / 2, length / 3, length / 100}) {
+      input.set(index, 2);
+      EXPECT_EQ(results({Op::kArgmax}, input).front(), index);
+    }
+  }
+}
+
+TEST_P(SpecialValues, ZerosAreEqualButTheMaximumIsPositive) {
+  const auto is_negative = [&](Op op, const std::vector<Real>& values) {
+    return std::signbit(results({op}, row(kFloat32, values)).front());
+  };
+  EXPECT_FALSE(is_negative(Op::kMax, {-0.0, 0.0, -0.0}));
+  EXPECT_TRUE(is_negative(Op::kMax, {-0.0, -0.0, -0.0}));
+  EXPECT_TRUE(is_negative(Op::kMin, {0.0, -0.0, 0.0}));
+  EXPECT_TRUE(is_negative(Op::kMaxWithIndex, {-0.0, 0.0, 0.0}));
+  EXPECT_FALSE(is_negative(Op::kSum, {-0.0, -0.0, -0.0}));
+}
+
+}  // namespace
+}  // namespace warpfold::test
