@@ -1,0 +1,43 @@
+#include "tensor/cpu/backend.hpp"
+
+#include "base/text.hpp"
+#include "tensor/cpu/execute.hpp"
+#include "tensor/cpu/plan.hpp"
+
+namespace warpfold::cpu {
+namespace {
+
+struct LoopWords {
+  std::string_view name;
+  std::string_view reason;
+};
+
+// In the order of the enumeration.
+constexpr LoopWords kLoopWords[] = {
+    {"rows", "an output's elements are the closest in memory, so lanes run along them"},
+    {"columns", "neighbouring outputs are the closest in memory, so lanes run along them"},
+    {"short-rows", "outputs have few elements, so tiles are transposed to give each one a lane"},
+    {"few-columns", "outputs are interleaved but too few for the lanes, so they are transposed"},
+};
+
+}  // namespace
+
+void run(const Problem& problem, const Options& options) {
+  execute(make_plan(problem, active_target(), options.threads));
+}
+
+Explanation explain(const Problem& problem, const Options& options) {
+  const Plan plan = make_plan(problem, active_target(), options.threads);
+  const LoopWords& words = kLoopWords[static_cast<std::size_t>(plan.loop)];
+  Explanation explanation;
+  explanation.device = concat("cpu (", simd_target(), ")");
+  explanation.method = words.name;
+  explanation.reason =
+      concat(words.reason, "; ", plan.threads, plan.threads == 1 ? " thread" : " threads");
+  if (plan.parts > 1) explanation.reason += concat(", each output in ", plan.parts, " parts");
+  explanation.partial_bytes = plan.partial_bytes();
+  explanation.scratch_bytes = plan.partial_bytes();
+  return explanation;
+}
+
+}  // namespace warpfold::cpu

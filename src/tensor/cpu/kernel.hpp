@@ -1,0 +1,106 @@
+// What an operation supplies. Strides, casts, blocking and threads are not its concern: it sees
+// one dense block at a time, as a row for one output or as columns for many.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "tensor/cpu/target.hpp"
+#include "tensor/problem.hpp"
+
+namespace warpfold::cpu {
+
+/// An output's positions are cut into blocks of this many bytes of the kernel's input type, whose
+/// states are merged pairwise. It is part of the order of arithmetic.
+inline constexpr std::int64_t kBlockBytes = 8192;
+
+/// Outputs of at most this many elements always go to `Kernel::columns`, so a kernel may give them
+/// an order of their own.
+inline constexpr std::int64_t kShortCount = 64;
+
+/// The bytes of the widest vector, and so the most lanes.
+inline constexpr std::int64_t kVectorBytes = 64;
+
+/// The partial results of a tile of outputs: for each field, an array with an entry of up to eight
+/// bytes for each output. The arrays are aligned, and padded to whole vectors.
+struct States {
+  std::byte* data;
+  std::int64_t field_bytes;
+
+  template <class T>
+  T* field(int number) const {
+    return reinterpret_cast<T*>(data + number * field_bytes);
+  }
+};
+
+/// One block of one output.
+struct Row {
+  const Problem& problem;
+  const std::byte* data;  ///< Dense, at any alignment.
+  std::int64_t first;     ///< The position of the first element.
+  std::int64_t count;     ///< At least one.
+  const std::byte* next;  ///< Memory that will be wanted soon: to prefetch, never to read.
+};
+
+/// One block of a tile of outputs. Here an element's index, if the operation has one, is its
+/// position.
+class Columns {
+ public:
+  static constexpr int kMostFetched = 8;
+  using Lines = std::array<const std::byte*, kMostFetched>;
+
+  std::int64_t first = 0;
+  std::int64_t count = 0;  ///< Zero only if the outputs have no elements.
+  std::int64_t width = 0;  ///< The outputs, rounded up to `KernelTraits::lanes` if they are fewer.
+  bool is_short = false;   ///< The outputs have at most kShortCount elements.
+  std::byte* scratch = nullptr;  ///< Aligned; `KernelTraits::scratch_bytes` for each output.
+
+  /// Points the first entries of `lines` at the `width` dense elements of the positions
+  /// `first + start + i * step` that lie in the block, and returns how many do. They stay valid
+  /// until the next call.
+  virtual int fetch(std::int64_t start, std::int64_t step, Lines& lines) = 0;
+
+ protected:
+  ~Columns() = default;
+};
+
+struct KernelTraits {
+  DType input;
+  DType result;                ///< The type that `finish` leaves in the fields.
+  int fields;                  ///< In a state.
+  int lanes;                   ///< The outputs that `columns` handles at once.
+  int scratch_bytes;           ///< For each output in `columns`.
+  std::int64_t most_columns;   ///< The widest tile.
+  std::int64_t column_block;   ///< The most positions in a block of columns.
+  bool returns_index = false;  ///< The result is the index of an element.
+};
+
+/// For the same block, `row` and `columns` give the same state, on every SIMD target.
+class Kernel {
+ public:
+  const KernelTraits traits;
+
+  /// Sets the state of output number `output`.
+  virtual void row(const Row& row, States states, std::int64_t output) const = 0;
+
+  /// Sets the states of all outputs.
+  virtual void columns(Columns& columns, States states) const = 0;
+
+  /// `later` holds the states of the positions that follow those of `states`.
+  virtual void merge(States states, States later, std::int64_t width) const = 0;
+
+  /// Leaves result number i in field i. Each output had `count` elements.
+  virtual void finish(States states, std::int64_t width, std::int64_t count) const = 0;
+
+ protected:
+  constexpr explicit Kernel(const KernelTraits& kernel_traits) : traits(kernel_traits) {}
+  ~Kernel() = default;
+};
+
+// The kernels that best suit elements of `type`. Their own input type may be a wider one.
+const Kernel& extremum_kernel(Target target, DType type, bool smallest, bool with_index);
+const Kernel& sum_kernel(Target target, DType type, bool mean);
+const Kernel& product_kernel(Target target, DType type);
+
+}  // namespace warpfold::cpu

@@ -1,0 +1,158 @@
+#include "tensor/cpu/reader.hpp"
+
+#include <algorithm>
+
+#include "tensor/cpu/positions.hpp"
+
+namespace warpfold::cpu {
+namespace {
+
+// An odd number of cache lines, so that a buffer's lines fall into different cache sets.
+std::int64_t pitch_for(std::int64_t bytes) {
+  return (ceil_div(bytes, kVectorBytes) | 1) * kVectorBytes;
+}
+
+std::int64_t gathered_lines(const Plan& plan) {
+  if (plan.loop == Loop::kRows) return 1;
+  if (plan.loop == Loop::kColumns) return Columns::kMostFetched;
+  return plan.loop == Loop::kFewColumns ? plan.width : plan.problem.reduced_count;
+}
+
+// For prefetching, which may name any address.
+const std::byte* beyond(const std::byte* address, std::int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic must stay inside the array
+  return reinterpret_cast<const std::byte*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
+}
+
+}  // namespace
+
+Reader::Reader(const Plan& plan, Arena& arena)
+    : plan_(plan), problem_(plan.problem), element_bytes_(size_of(problem_.input_type)) {
+  const bool columns = plan.uses_columns();
+  const std::int64_t length =
+      columns ? plan.padded_width() : std::min(plan.block, problem_.reduced_count);
+  gathered_pitch_bytes_ = pitch_for(length * element_bytes_);
+  converted_pitch_bytes_ = plan.casts[0] == nullptr ? 0 : pitch_for(length * 8);
+  // The first converted line holds what lies between two casts.
+  const auto pieces =
+      arena.divide({gathered_lines(plan) * gathered_pitch_bytes_,
+                    (1 + (columns ? kMostFetched : 1)) * converted_pitch_bytes_,
+                    columns ? plan.padded_width() * plan.kernel->traits.scratch_bytes : 0});
+  gathered_ = pieces[0];
+  converted_ = pieces[1];
+  scratch = pieces[2];
+  is_short = problem_.reduced_count <= kShortCount;
+}
+
+void Reader::reduce_block(const Tile& tile, std::int64_t block, States states) {
+  tile_ = tile;
+  first = block * plan_.block;
+  count = std::min(plan_.block, problem_.reduced_count - first);
+  if (plan_.loop == Loop::kRows) return reduce_rows(states);
+  if (plan_.loop == Loop::kFewColumns) return reduce_few_columns(states);
+  reduce_columns(states);
+}
+
+void Reader::reduce_rows(States states) {
+  const Place place = place_of(problem_, first);
+  const bool is_dense = problem_.reduced.back().stride == 1 && place.run >= count;
+  const std::int64_t row_bytes = plan_.tiled().stride * element_bytes_;
+  // The next block of this row, or else a row that is about a block further on.
+  const std::int64_t next_bytes =
+      first + count < problem_.reduced_count
+          ? place_of(problem_, first + count).offset * element_bytes_
+          : row_bytes * std::max<std::int64_t>(plan_.block / problem_.reduced_count, 1);
+  for (std::int64_t output = 0; output < tile_.width; ++output) {
+    const std::byte* origin = tile_.input + output * row_bytes;
+    const std::byte* data = is_dense ? origin + place.offset * element_bytes_ : gather_row(origin);
+    const Row row{problem_, converted(data, count, 0), first, count, beyond(origin, next_bytes)};
+    plan_.kernel->row(row, states, output);
+  }
+}
+
+const std::byte* Reader::gather_row(const std::byte* origin) {
+  const int rank = problem_.reduced.size();
+  const ReducedDim& inner = problem_.reduced.back();
+  for (std::int64_t done = 0; done < count;) {
+    const Place place = place_of(problem_, first + done);
+    const Span along{std::min(place.run, count - done), inner.stride};
+    Span runs{1, 0};
+    if (rank > 1 && along.extent == inner.extent) {  // Whole runs are taken many at a time.
+      const ReducedDim& outer = problem_.reduced[rank - 2];
+      const std::int64_t left = outer.extent - (first + done) / inner.extent % outer.extent;
+      runs = {std::min(left, (count - done) / inner.extent), outer.stride};
+    }
+    plan_.gather(origin + place.offset * element_bytes_, runs, along,
+                 gathered_ + done * element_bytes_, along.extent * element_bytes_);
+    done += runs.extent * along.extent;
+  }
+  return gathered_;
+}
+
+void Reader::reduce_few_columns(States states) {
+  gather_tile();
+  const std::int64_t next_bytes = place_of(problem_, first + count).offset * element_bytes_;
+  for (std::int64_t output = 0; output < tile_.width; ++output) {
+    const std::byte* data = converted(gathered_ + output * gathered_pitch_bytes_, count, 0);
+    const std::byte* next = beyond(tile_.input, next_bytes + output * count * element_bytes_);
+    plan_.kernel->row({problem_, data, first, count, next}, states, output);
+  }
+}
+
+// Makes a line of each position for short rows, and of each output for few columns.
+void Reader::gather_tile() {
+  const Span outputs{tile_.width, plan_.tiled().stride};
+  for (std::int64_t done = 0; done < count;) {
+    const Place place = place_of(problem_, first + done);
+    const Span run{std::min(place.run, count - done), problem_.reduced.back().stride};
+    const std::byte* source = tile_.input + place.offset * element_bytes_;
+    const std::int64_t pitch = gathered_pitch_bytes_;
+    if (plan_.loop == Loop::kShortRows) {
+      plan_.gather(source, run, outputs, gathered_ + done * pitch, pitch);
+    } else {
+      plan_.gather(source, outputs, run, gathered_ + done * element_bytes_, pitch);
+    }
+    done += run.extent;
+  }
+}
+
+void Reader::reduce_columns(States states) {
+  if (plan_.loop == Loop::kShortRows) gather_tile();
+  width = std::max<std::int64_t>(tile_.width, plan_.kernel->traits.lanes);
+  plan_.kernel->columns(*this, states);
+}
+
+int Reader::fetch(std::int64_t start, std::int64_t step, Lines& lines) {
+  int fetched = 0;
+  const bool is_dense = plan_.tiled().stride == 1 && tile_.width == width;
+  for (std::int64_t at = start; at < count && fetched < kMostFetched; at += step, ++fetched) {
+    const std::byte* line = nullptr;
+    if (plan_.loop == Loop::kShortRows) {
+      line = gathered_ + at * gathered_pitch_bytes_;
+    } else {
+      line = tile_.input + place_of(problem_, first + at).offset * element_bytes_;
+      if (!is_dense) {
+        std::byte* buffer = gathered_ + fetched * gathered_pitch_bytes_;
+        plan_.gather(line, {1, 0}, {tile_.width, plan_.tiled().stride}, buffer, 0);
+        line = buffer;
+      }
+    }
+    lines[fetched] = converted(line, tile_.width, fetched);
+  }
+  return fetched;
+}
+
+const std::byte* Reader::converted(const std::byte* elements, std::int64_t length, int line) {
+  const auto [cast, second_cast] = plan_.casts;
+  if (cast == nullptr) return elements;
+  std::byte* buffer = converted_ + (1 + line) * converted_pitch_bytes_;
+  if (second_cast == nullptr) {
+    cast(elements, length, buffer);
+  } else {
+    cast(elements, length, converted_);
+    second_cast(converted_, length, buffer);
+  }
+  return buffer;
+}
+
+}  // namespace warpfold::cpu
