@@ -1,0 +1,1 @@
+warpfold_add_tests(tensor_cpu)
