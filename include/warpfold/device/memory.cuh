@@ -59,6 +59,16 @@ WARPFOLD_DEVICE V load_if(bool wanted, const void* address) {
 #endif
 }
 
+/// The same pointer, computed here and once. Left alone, the compiler folds its terms into every
+/// address that is derived from it.
+template <class T>
+WARPFOLD_DEVICE const T* pinned(const T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(pointer));
+#endif
+  return pointer;
+}
+
 /// Starts a copy of 16 aligned bytes from global to shared memory.
 WARPFOLD_DEVICE void start_copy_to_shared(void* to, const void* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

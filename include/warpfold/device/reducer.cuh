@@ -69,24 +69,29 @@ struct Packs {
   Pack<typename Op::Input> of[input_count<Op>()];
 };
 
+/// The state of one element, of which `input(n)` gives input number n.
+template <class Op, class InputOf, class Index>
+WARPFOLD_INLINE typename Op::State map_element(const Op& op, const InputOf& input, Index index) {
+  constexpr int kInputs = input_count<Op>();
+  static_assert(kInputs >= 1 && kInputs <= kMaxInputs, "a reducer takes one to four inputs");
+  if constexpr (kInputs == 1) {
+    return op.map(input(0), index);
+  } else if constexpr (kInputs == 2) {
+    return op.map(input(0), input(1), index);
+  } else if constexpr (kInputs == 3) {
+    return op.map(input(0), input(1), input(2), index);
+  } else {
+    return op.map(input(0), input(1), input(2), input(3), index);
+  }
+}
+
 /// The state of the first `count` elements of `packs`, taken one by one.
 template <class Op, class IndexOf>
 WARPFOLD_INLINE typename Op::State fold_elements(const Op& op, const Packs<Op>& packs, int count,
                                                  const IndexOf& index_of) {
   const auto state_of = [&](int i) -> typename Op::State {
-    constexpr int kInputs = input_count<Op>();
-    static_assert(kInputs >= 1 && kInputs <= kMaxInputs, "a reducer takes one to four inputs");
-    const auto& in = packs.of;
     if (i > 0 && i >= count) return op.identity();
-    if constexpr (kInputs == 1) {
-      return op.map(in[0][i], index_of(i));
-    } else if constexpr (kInputs == 2) {
-      return op.map(in[0][i], in[1][i], index_of(i));
-    } else if constexpr (kInputs == 3) {
-      return op.map(in[0][i], in[1][i], in[2][i], index_of(i));
-    } else {
-      return op.map(in[0][i], in[1][i], in[2][i], in[3][i], index_of(i));
-    }
+    return map_element(op, [&](int input) { return packs.of[input][i]; }, index_of(i));
   };
   return pairwise<Pack<typename Op::Input>::kSize>(state_of, Merge<Op>{op});
 }

@@ -25,7 +25,7 @@ std::string_view device_type(DType type) {
 }
 
 std::string settings_text(const device::Settings& settings) {
-  constexpr std::array kAccesses = {"kAligned", "kShifted", "kStaged", "kStrided"};
+  constexpr std::array kAccesses = {"kAligned", "kPeeled", "kShifted", "kStaged", "kStrided"};
   constexpr std::array kFinishers = {"kBlock", "kCluster", "kLastBlock", "kNextLaunch"};
   const device::Geometry& geometry = settings.geometry;
   return concat(std::boolalpha, "{\n    .geometry = {.threads = ", geometry.threads,

@@ -168,6 +168,7 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
   plan.shape.block_threads = plan.tuning.block_threads;
   plan.shape.cluster_blocks = settings.finisher == Finisher::kCluster ? plan.tuning.split : 1;
   plan.shape.early_launch = true;
+  
   plan.shape.shared_bytes = settings.staging_offset(plan.reducer.state_bytes);
   if (settings.access == Access::kStaged) {
     plan.shape.shared_bytes +=
@@ -199,6 +200,10 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   settings.scattered_index = !problem.index_is_position();
   lay_out_threads(layout, plan);
   split_rows(layout, options.invariant && !plan.reducer.exact, plan);
+  if (settings.access == Access::kShifted && settings.reduced_rank == 1 && !settings.pairwise &&
+      plan.tuning.lanes >= device::kWarpSize) {
+    settings.access = Access::kPeeled;
+  }
   settings.finisher = finisher_for(plan.tuning, limits);
   shape_launch(problem, layout, limits, plan);
   if (settings.finisher == Finisher::kLastBlock || settings.finisher == Finisher::kNextLaunch) {

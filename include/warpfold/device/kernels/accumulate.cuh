@@ -31,23 +31,65 @@ class Accumulator {
   /// Whether `run` leaves the lanes of a warp merged.
   static constexpr bool kLanesMerged = kSettings.pairwise && kTeam > 1;
 
-  /// Every thread of the block must take part. `first` is the block's first output.
+  /// `first` is the block's first output. Touches no memory, so it may precede the wait for earlier
+  /// kernels.
   WARPFOLD_DEVICE Accumulator(const Op& op, const Indexing<T, kSettings>& indexing, Index first)
-      : op_(op), indexing_(indexing) {
-    constexpr int kStaging = kSettings.staging_offset(sizeof(State));
+      : op_(op), indexing_(indexing), first_(first) {
     WARPFOLD_UNROLL
-    for (int input = 0; input < kInputs; ++input) {
-      readers_[input].start(indexing, input, first, shared_memory<char>() + kStaging);
-    }
-    WARPFOLD_UNROLL
-    for (int i = 0; i < kOutputs; ++i) {
-      lengths_[i] = indexing.length(indexing.own_output(first, i));
-      longest_ = i == 0 ? lengths_[0] : greater(longest_, lengths_[i]);
-    }
+    for (int input = 0; input < kInputs; ++input) readers_[input].locate(source(input));
   }
 
   /// Folds the stretch of the rows that belongs to block number `part` of those that share them.
-  WARPFOLD_DEVICE void run(Index part, State (&states)[kOutputs]) const {
+  /// Every thread of the block must call this.
+  WARPFOLD_DEVICE void run(Index part, State (&states)[kOutputs]) {
+    constexpr int kStaging = kSettings.staging_offset(sizeof(State));
+    WARPFOLD_UNROLL
+    for (int input = 0; input < kInputs; ++input) {
+      readers_[input].start(source(input), shared_memory<char>() + kStaging);
+    }
+    WARPFOLD_UNROLL
+    for (int i = 0; i < kOutputs; ++i) {
+      lengths_[i] = indexing_.length(indexing_.own_output(first_, i));
+      longest_ = i == 0 ? lengths_[0] : greater(longest_, lengths_[i]);
+    }
+    if constexpr (kSettings.access == Access::kPeeled) {
+      run_peeled(part, states);
+    } else {
+      run_packs(part, states);
+    }
+  }
+
+ private:
+  WARPFOLD_DEVICE Source<T, kSettings> source(int input) const {
+    return {indexing_, input, first_};
+  }
+
+  // The inputs are misaligned alike. A few lanes take one element each from before the first whole
+  // pack or after the last, and leave their loads under way while the packs stream.
+  WARPFOLD_DEVICE void run_peeled(Index part, State (&states)[1]) {
+    static_assert(Thread::kLanes >= 2 * kPack && kSettings.reduced_rank == 1 && !kSettings.pairwise);
+    WARPFOLD_UNROLL
+    for (auto& reader : readers_) head_ = reader.peel();
+    const Index length = longest_;
+    longest_ = lengths_[0] = (length - lesser(head_, length)) / kPack * kPack;
+
+    const Index lane = Thread::lane();
+    const Index position = lane < head_ ? lane : lane + longest_;
+    const bool has_end = part == 0 && position < length;
+    Vector<T, 1> ends[kInputs];
+    WARPFOLD_UNROLL
+    for (int input = 0; input < kInputs; ++input) {
+      ends[input] = load_if<Vector<T, 1>>(has_end, readers_[input].row() - head_ + position);
+    }
+    run_packs(part, states);
+    if (has_end) {
+      const Index index = kSettings.scattered_index ? indexing_.index(position) : position;
+      const auto element = [&](int input) { return ends[input][0]; };
+      states[0] = op_.merge(states[0], map_element(op_, element, index));
+    }
+  }
+
+  WARPFOLD_DEVICE void run_packs(Index part, State (&states)[kOutputs]) const {
     const Index stretch = static_cast<Index>(indexing_.call.steps) * kStepPositions;
     const Index begin = (part * (Thread::kLanes / kTeam) + Thread::lane() / kTeam) * stretch;
     Index longest = longest_;
@@ -80,8 +122,7 @@ class Accumulator {
     }
   }
 
- private:
-  // Loads this thread's packs of the step that starts at position `at`, and calls
+ // Loads this thread's packs of the step that starts at position `at`, and calls
   // `take(turn, output, packs, count, position)` for each one that has elements.
   template <class Take>
   WARPFOLD_DEVICE void step(Index at, const Take& take) const {
@@ -92,7 +133,7 @@ class Accumulator {
       WARPFOLD_UNROLL
       for (int input = 0; input < kInputs; ++input) {
         fetched[turn][input] =
-            readers_[input].fetch(indexing_, input, own + turn * kTeam * kPack, longest_);
+            readers_[input].fetch(source(input), own, turn * kTeam * kPack, longest_);
       }
     }
     WARPFOLD_UNROLL
@@ -105,11 +146,11 @@ class Accumulator {
         Packs<Op> packs;
         WARPFOLD_UNROLL
         for (int input = 0; input < kInputs; ++input) {
-          packs.of[input] = readers_[input].pack(indexing_, input, fetched[turn][input], i);
+          packs.of[input] = readers_[input].pack(source(input), fetched[turn][input], i);
         }
-        constexpr bool kWhole = kSettings.access == Access::kAligned && !kSettings.ragged;
+        constexpr bool kWhole = kSettings.access == Access::kPeeled || (kSettings.access == Access::kAligned && !kSettings.ragged);
         const auto count = static_cast<int>(lesser<Index>(lengths_[i] - position, kPack));
-        take(turn, i, packs, kWhole ? kPack : count, position);
+        take(turn, i, packs, kWhole ? kPack : count, head_ + position);
       }
     }
   }
@@ -151,6 +192,8 @@ class Accumulator {
 
   const Op& op_;
   const Indexing<T, kSettings>& indexing_;
+  Index first_;
+  Index head_ = 0;  // Peeled elements before position zero.
   Reader<T, kSettings> readers_[kInputs];
   Index lengths_[kOutputs];
   Index longest_;

@@ -1,9 +1,10 @@
-// One class for each kind of Access. All give a thread the same packs: a pack holds the elements
-// at consecutive positions from a multiple of its size, wherever they lie in memory.
+// One class for each kind of Access. A pack holds the elements at consecutive positions from a
+// multiple of its size, wherever they lie in memory.
 //
-// Reading has two halves, so that many loads are under way at once. `fetch(position, end)` starts
-// the loads for one pack of each of the thread's outputs, and `pack(fetched, i)` yields that of
-// output i. Elements from position `end` on mean nothing.
+// `locate` works out addresses without touching memory, and `start` precedes the first load.
+// Reading has two halves, so that many loads are under way at once: `fetch(base, ahead, end)` starts
+// the loads at position `base + ahead` for each of the thread's outputs, and `pack(fetched, i)`
+// yields the pack of output i. Elements from position `end` on mean nothing.
 #pragma once
 
 #include "warpfold/device/block.cuh"
@@ -12,19 +13,32 @@
 
 namespace warpfold::device {
 
-/// Loads a pack element by element.
-template <class T, Settings kSettings, class Index>
-WARPFOLD_DEVICE Pack<T> gather_pack(const Indexing<T, kSettings>& indexing, int input, const T* row,
-                                    Index position, Index end) {
-  return Pack<T>::from([&](int i) {
-    const T* element = row + indexing.element_offset(input, position + i);
-    return load_if<Vector<T, 1>>(position + i < end, element)[0];
-  });
-}
+/// One input of a call, as the block that starts at output `first` sees it.
+template <class T, Settings kSettings>
+struct Source : Indexing<T, kSettings> {
+  using Index = typename Indexing<T, kSettings>::Index;
+
+  int input;
+  Index first;
+
+  WARPFOLD_DEVICE const T* own_row(int i) const {
+    return pinned(this->row(input, this->own_output(first, i)));
+  }
+
+  /// The constant `ahead` is kept apart so that it can become a load's immediate offset.
+  WARPFOLD_DEVICE const T* element(const T* row, Index base, int ahead) const {
+    if constexpr (kSettings.reduced_rank == 1) {
+      return row + this->element_offset(input, base) + this->element_offset(input, ahead);
+    } else {
+      return row + this->element_offset(input, base + ahead);
+    }
+  }
+};
 
 template <class T, Settings kSettings>
 class ContiguousReader {
-  using Index = typename Indexing<T, kSettings>::Index;
+  using From = Source<T, kSettings>;
+  using Index = typename From::Index;
   static constexpr int kOutputs = kSettings.geometry.outputs;
   static constexpr bool kShifted = kSettings.access == Access::kShifted;
 
@@ -37,31 +51,40 @@ class ContiguousReader {
     Index position;
   };
 
-  WARPFOLD_DEVICE void start(const Indexing<T, kSettings>& indexing, int input, Index first,
-                             char*) {
+  WARPFOLD_DEVICE void locate(const From& from) {
     WARPFOLD_UNROLL
-    for (int i = 0; i < kOutputs; ++i)
-      rows_[i] = indexing.row(input, indexing.own_output(first, i));
+    for (int i = 0; i < kOutputs; ++i) rows_[i] = from.own_row(i);
   }
 
-  WARPFOLD_DEVICE Fetched fetch(const Indexing<T, kSettings>& indexing, int input, Index position,
-                                Index end) const {
+  WARPFOLD_DEVICE void start(const From&, char*) {}
+
+  /// Moves the start of the row on to an aligned address, and returns the elements passed over.
+  WARPFOLD_DEVICE int peel() {
+    const auto head = static_cast<int>(-reinterpret_cast<uint64>(rows_[0]) % kPackBytes / sizeof(T));
+    rows_[0] = pinned(rows_[0] + head);
+    return head;
+  }
+
+  WARPFOLD_DEVICE const T* row() const { return rows_[0]; }
+
+  WARPFOLD_DEVICE Fetched fetch(const From& from, Index base, int ahead, Index end) const {
     Fetched fetched;
-    fetched.position = position;
-    const int64 offset = indexing.element_offset(input, position);
+    const Index position = fetched.position = base + ahead;
     WARPFOLD_UNROLL
     for (int i = 0; i < kOutputs; ++i) {
-      const auto* address = reinterpret_cast<const char*>(rows_[i] + offset);
+      const auto* address = reinterpret_cast<const char*>(from.element(rows_[i], base, ahead));
       if constexpr (kShifted) {
-        const Span& span = indexing.call.spans[input];
-        const uint32 shift = reinterpret_cast<uint64>(address) % kPackBytes;
+        constexpr bool kOneRun = kSettings.reduced_rank == 1;
+        const Span& span = from.call.spans[from.input];
+        const uint32 shift =
+            (kOneRun ? reinterpret_cast<uint64>(rows_[i]) : reinterpret_cast<uint64>(address)) %
+            kPackBytes;
         const char* low = address - shift;
-        const char* high = shift == 0 ? low : low + kPackBytes;
-        const bool loaded =
-            position < end && low >= span.begin && high + kPackBytes <= span.end &&
-            (kSettings.reduced_rank == 1 || indexing.run_from(position) >= Pack<T>::kSize);
+        const bool loaded = (position < end) & (low >= span.begin) &
+                            (low <= span.end - (shift == 0 ? 1 : 2) * kPackBytes) &
+                            (kOneRun || from.run_from(position) >= Pack<T>::kSize);
         fetched.low[i] = load_if<Pack<T>>(loaded, low);
-        fetched.high[i] = load_if<Pack<T>>(loaded && shift != 0, low + kPackBytes);
+        fetched.high[i] = load_if<Pack<T>>(loaded & (shift != 0), low + kPackBytes);
         fetched.shift[i] = shift;
         fetched.loaded[i] = loaded;
       } else {
@@ -71,26 +94,38 @@ class ContiguousReader {
     return fetched;
   }
 
-  WARPFOLD_DEVICE Pack<T> pack(const Indexing<T, kSettings>& indexing, int input,
-                               const Fetched& fetched, int i) const {
+  WARPFOLD_DEVICE Pack<T> pack(const From& from, const Fetched& fetched, int i) const {
     if constexpr (kShifted) {
-      if (fetched.loaded[i])
-        return shift_packs<T>(fetched.low[i], fetched.high[i], fetched.shift[i]);
-      // The pack touches an end of the tensor, or straddles two runs.
-      return gather_pack(indexing, input, rows_[i], fetched.position,
-                         static_cast<Index>(indexing.call.reduced_count));
+      if (fetched.loaded[i]) return shift_packs<T>(fetched.low[i], fetched.high[i], fetched.shift[i]);
+      return gather(from, rows_[i], fetched.position);
     } else {
       return fetched.low[i];
     }
   }
 
  private:
+  // For the rare pack that touches an end of the tensor or straddles two runs. Elements are shifted
+  // in from the last to the first by a loop that is not unrolled, and so needs few registers.
+  static WARPFOLD_DEVICE Pack<T> gather(const From& from, const T* row, Index position) {
+    constexpr int kBits = 8 * sizeof(T);
+    uint64 halves[2] = {};
+    const Index left = static_cast<Index>(from.call.reduced_count) - position;
+    WARPFOLD_NO_UNROLL
+    for (auto j = static_cast<int>(lesser<Index>(left, Pack<T>::kSize)) - 1; j >= 0; --j) {
+      const auto bits = bit_cast<BitsOf<T>>(*from.element(row, position, j));
+      halves[1] = halves[1] << (kBits - 1) << 1 | halves[0] >> (64 - kBits);
+      halves[0] = halves[0] << (kBits - 1) << 1 | bits;
+    }
+    return bit_cast<Pack<T>>(halves);
+  }
+
   const T* rows_[kOutputs];
 };
 
 template <class T, Settings kSettings>
 class StridedReader {
-  using Index = typename Indexing<T, kSettings>::Index;
+  using From = Source<T, kSettings>;
+  using Index = typename From::Index;
   using Across = Vector<T, kSettings.geometry.outputs>;
   static_assert(kSettings.geometry.adjacent || kSettings.geometry.outputs == 1);
 
@@ -99,29 +134,26 @@ class StridedReader {
     Across at[Pack<T>::kSize];
   };
 
-  WARPFOLD_DEVICE void start(const Indexing<T, kSettings>& indexing, int input, Index first,
-                             char*) {
-    row_ = indexing.row(input, indexing.own_output(first, 0));
-  }
+  WARPFOLD_DEVICE void locate(const From& from) { row_ = from.own_row(0); }
+  WARPFOLD_DEVICE void start(const From&, char*) {}
 
-  WARPFOLD_DEVICE Fetched fetch(const Indexing<T, kSettings>& indexing, int input, Index position,
-                                Index end) const {
+  WARPFOLD_DEVICE Fetched fetch(const From& from, Index base, int ahead, Index end) const {
     Fetched fetched;
-    const T* element = row_ + indexing.element_offset(input, position);
+    const Index position = base + ahead;
+    const T* element = row_ + from.element_offset(from.input, position);
     WARPFOLD_UNROLL
     for (int i = 0; i < Pack<T>::kSize; ++i) {
       fetched.at[i] = load_if<Across, Reuse::kNone>(position + i < end, element);
       if constexpr (kSettings.reduced_rank == 1) {
-        element += indexing.inner_axis().strides[input];
+        element = pinned(element + from.inner_axis().strides[from.input]);
       } else {
-        element = row_ + indexing.element_offset(input, position + i + 1);
+        element = from.element(row_, position, i + 1);
       }
     }
     return fetched;
   }
 
-  WARPFOLD_DEVICE Pack<T> pack(const Indexing<T, kSettings>&, int, const Fetched& fetched,
-                               int i) const {
+  WARPFOLD_DEVICE Pack<T> pack(const From&, const Fetched& fetched, int i) const {
     return Pack<T>::from([&](int position) { return fetched.at[position][i]; });
   }
 
@@ -131,7 +163,8 @@ class StridedReader {
 
 template <class T, Settings kSettings>
 class StagedReader {
-  using Index = typename Indexing<T, kSettings>::Index;
+  using From = Source<T, kSettings>;
+  using Index = typename From::Index;
   using Thread = Place<kSettings.geometry>;
 
  public:
@@ -139,21 +172,22 @@ class StagedReader {
     Index position;
   };
 
+  WARPFOLD_DEVICE void locate(const From&) {}
+
   /// Every thread of the block must call this.
-  WARPFOLD_DEVICE void start(const Indexing<T, kSettings>& indexing, int input, Index first,
-                             char* staging) {
-    const auto& call = indexing.call;
-    const auto row_bytes = static_cast<int>(call.reduced_count * sizeof(T));
+  WARPFOLD_DEVICE void start(const From& from, char* staging) {
+    const auto row_bytes = static_cast<int>(from.call.reduced_count * sizeof(T));
     const auto rows =
-        static_cast<int>(lesser<int64>(Thread::kBlockOutputs, call.output_count - first));
-    const auto* begin = reinterpret_cast<const char*>(indexing.row(input, first));
+        static_cast<int>(lesser<int64>(Thread::kBlockOutputs, from.call.output_count - from.first));
+    const auto* begin = reinterpret_cast<const char*>(from.row(from.input, from.first));
     const auto shift = static_cast<int>(reinterpret_cast<uint64>(begin) % kPackBytes);
     const int end = shift + rows * row_bytes;
-    staging += input * staging_bytes(Thread::kBlockOutputs * row_bytes);
+    staging += from.input * staging_bytes(Thread::kBlockOutputs * row_bytes);
 
     const int whole_begin = shift == 0 ? 0 : kPackBytes;
     const int whole_end = greater(end / kPackBytes * kPackBytes, whole_begin);
     const auto thread = static_cast<int>(threadIdx.x);
+    WARPFOLD_NO_UNROLL
     for (int at = whole_begin + thread * kPackBytes; at < whole_end;
          at += kSettings.geometry.threads * kPackBytes) {
       start_copy_to_shared(staging + at, begin + (at - shift));
@@ -174,13 +208,12 @@ class StagedReader {
     }
   }
 
-  WARPFOLD_DEVICE Fetched fetch(const Indexing<T, kSettings>&, int, Index position, Index) const {
-    return {position};
+  WARPFOLD_DEVICE Fetched fetch(const From&, Index base, int ahead, Index) const {
+    return {base + ahead};
   }
 
-  WARPFOLD_DEVICE Pack<T> pack(const Indexing<T, kSettings>&, int, const Fetched& fetched,
-                               int i) const {
-    const uint32* words = words_ + starts_[i] / 4 + fetched.position / (Pack<T>::kSize) * 4;
+  WARPFOLD_DEVICE Pack<T> pack(const From&, const Fetched& fetched, int i) const {
+    const uint32* words = words_ + starts_[i] / 4 + fetched.position / Pack<T>::kSize * 4;
     Pack<T> pack;
     WARPFOLD_UNROLL
     for (int j = 0; j < 4; ++j) {

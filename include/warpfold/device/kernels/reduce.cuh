@@ -78,6 +78,8 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
   const Sinks sinks{op, indexing, blockIdx.x / parts};
   auto* shared = shared_memory<State>();
 
+  Loop loop(op, indexing, static_cast<typename Sinks::Index>(sinks.tile) * Sinks::kOutputs);
+
   if constexpr (kFinisher == Finisher::kCluster) cluster_arrive<false>();
 #if X_TRIGGER == 1
   let_next_kernel_launch();
@@ -87,8 +89,7 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
   let_next_kernel_launch();
 #endif
   State states[kGeometry.outputs];
-  Loop(op, indexing, static_cast<typename Sinks::Index>(sinks.tile) * Sinks::kOutputs)
-      .run(part, states);
+  loop.run(part, states);
 #if X_TRIGGER == 2
   let_next_kernel_launch();
 #endif

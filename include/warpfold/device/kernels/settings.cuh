@@ -48,6 +48,7 @@ struct Geometry {
 /// How elements reach registers.
 enum class Access {
   kAligned,  ///< Contiguous runs of whole, aligned packs: one load for each.
+  kPeeled,  ///< One run of any length and alignment: aligned packs, and its ends one by one.
   kShifted,  ///< Contiguous runs of any length and alignment: two aligned loads and a shift.
   kStaged,   ///< Short rows without gaps: the block copies them to shared memory first.
   kStrided,  ///< Any strides: one load for each position, of a thread's adjacent outputs.
