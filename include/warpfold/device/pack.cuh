@@ -101,4 +101,37 @@ WARPFOLD_INLINE Wide<T> extreme_of(const Pack<T>& pack) {
                                   [](Wide<T> a, Wide<T> b) { return extreme<kLargest>(a, b); });
 }
 
+/// The place of the first element that equals `value` or is NaN. There must be one.
+template <class T>
+WARPFOLD_INLINE int find_first(const Pack<T>& pack, Wide<T> value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  if constexpr (kIsHalf<T>) {
+    const uint32 pair = cast<T>(value).bits * 0x10001U;
+    uint32 found = 0;  // Element i sets bit 15 - i of the low or the high half.
+    WARPFOLD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      uint32 equal;
+      uint32 nan;
+      if constexpr (kSame<T, Half>) {
+        asm("set.eq.u32.f16x2 %0, %2, %3; set.nan.u32.f16x2 %1, %2, %2;"
+            : "=&r"(equal), "=r"(nan)
+            : "r"(pack.words[i]), "r"(pair));
+      } else {
+        asm("set.eq.u32.bf16x2 %0, %2, %3; set.nan.u32.bf16x2 %1, %2, %2;"
+            : "=&r"(equal), "=r"(nan)
+            : "r"(pack.words[i]), "r"(pair));
+      }
+      found |= (equal | nan) & 0x40008000U >> 2 * i;
+    }
+    return __clz(found | found << 16);
+  }
+#endif
+  int place = Pack<T>::kSize - 1;
+  WARPFOLD_UNROLL
+  for (int i = Pack<T>::kSize - 2; i >= 0; --i) {
+    if (widen(pack[i]) == value || is_nan(widen(pack[i]))) place = i;
+  }
+  return place;
+}
+
 }  // namespace warpfold::device

@@ -30,7 +30,8 @@ struct Results<Last> {
 /// - `padding()`: an element that changes nothing when it follows others in a pack.
 /// - `kCommutative = true`: `merge` gives the very same bits either way round.
 /// - `merge_warp(state)`: the merge of all lanes' states, in every lane, where order is immaterial.
-/// - `Running`: a struct with `add(pack, first_index)` for ascending packs, and `state()`.
+/// - `Running`: with `padding`, a struct with `add(pack, first_index)` for ascending packs, and
+/// `state()`.
 template <class Op>
 concept Reducer = requires(const Op op, typename Op::State state) {
   typename Op::Input;
@@ -91,17 +92,18 @@ WARPFOLD_INLINE typename Op::State fold_elements(const Op& op, const Packs<Op>& 
                                                  const IndexOf& index_of) {
   const auto state_of = [&](int i) -> typename Op::State {
     if (i > 0 && i >= count) return op.identity();
-    return map_element(op, [&](int input) { return packs.of[input][i]; }, index_of(i));
+    return map_element(
+        op, [&](int input) { return packs.of[input][i]; }, index_of(i));
   };
   return pairwise<Pack<typename Op::Input>::kSize>(state_of, Merge<Op>{op});
 }
 
-/// The first pack, with the reducer's padding after its first `count` elements.
+/// Whether a short pack is filled up and then folded like a whole one.
 template <class Op>
-WARPFOLD_INLINE Pack<typename Op::Input> padded(const Op& op, const Packs<Op>& packs, int count) {
-  if (count >= Pack<typename Op::Input>::kSize) return packs.of[0];
-  return packs.of[0].filled_from(count, op.padding());
-}
+inline constexpr bool kPads = requires(const Op op, Pack<typename Op::Input> pack) {
+  op.map_pack(pack, 0);
+  op.padding();
+};
 
 /// The state of the first `count` elements of `packs` (at least one), whose indices run on from
 /// `first`. These are the leaves of the tree that makes a reduction invariant.
@@ -109,18 +111,13 @@ template <class Op, class Index>
 WARPFOLD_INLINE typename Op::State fold_pack(const Op& op, const Packs<Op>& packs, int count,
                                              Index first) {
   constexpr int kSize = Pack<typename Op::Input>::kSize;
-  constexpr bool kPacked = requires { op.map_pack(packs.of[0], first); };
-  const auto index_of = [first](int i) { return first + i; };
-  if constexpr (kPacked && requires { op.padding(); }) {
-    return op.map_pack(padded(op, packs, count), first);
-  } else {
-    if (count < kSize) return fold_elements(op, packs, count, index_of);
-    if constexpr (kPacked) {
-      return op.map_pack(packs.of[0], first);
-    } else {
-      return fold_elements(op, packs, kSize, index_of);
-    }
+  if constexpr (kPads<Op>) {
+    if (count < kSize) return op.map_pack(packs.of[0].filled_from(count, op.padding()), first);
   }
+  if constexpr (requires { op.map_pack(packs.of[0], first); }) {
+    if (count == kSize) return op.map_pack(packs.of[0], first);
+  }
+  return fold_elements(op, packs, count, [first](int i) { return first + i; });
 }
 
 /// Merges a sequence of up to 2^kDepth states as an ascending tree, for kWidth sequences at once.

@@ -27,6 +27,13 @@ class Accumulator {
                                                    : Thread::kWarpLanes;
   static constexpr int kStepPositions = kTeam * kUnroll * kPack;
 
+  static constexpr bool kAllWhole = kSettings.access == Access::kPeeled ||
+                                    (kSettings.access == Access::kAligned && !kSettings.ragged);
+  static constexpr bool kFills = kPads<Op> && !kSettings.scattered_index;
+  // A Running state only pays when a thread folds several packs into it.
+  static constexpr bool kRuns = requires { typename Op::Running; }
+  &&kFills && (kUnroll > 1 || kSettings.access == Access::kStrided);
+
  public:
   /// Whether `run` leaves the lanes of a warp merged.
   static constexpr bool kLanesMerged = kSettings.pairwise && kTeam > 1;
@@ -51,6 +58,7 @@ class Accumulator {
     for (int i = 0; i < kOutputs; ++i) {
       lengths_[i] = indexing_.length(indexing_.own_output(first_, i));
       longest_ = i == 0 ? lengths_[0] : greater(longest_, lengths_[i]);
+      shortest_ = i == 0 ? lengths_[0] : lesser(shortest_, lengths_[i]);
     }
     if constexpr (kSettings.access == Access::kPeeled) {
       run_peeled(part, states);
@@ -67,7 +75,8 @@ class Accumulator {
   // The inputs are misaligned alike. A few lanes take one element each from before the first whole
   // pack or after the last, and leave their loads under way while the packs stream.
   WARPFOLD_DEVICE void run_peeled(Index part, State (&states)[1]) {
-    static_assert(Thread::kLanes >= 2 * kPack && kSettings.reduced_rank == 1 && !kSettings.pairwise);
+    static_assert(Thread::kLanes >= 2 * kPack && kSettings.reduced_rank == 1 &&
+                  !kSettings.pairwise);
     WARPFOLD_UNROLL
     for (auto& reader : readers_) head_ = reader.peel();
     const Index length = longest_;
@@ -100,16 +109,16 @@ class Accumulator {
 
     if constexpr (kSettings.pairwise) {
       run_pairwise(begin, end, states);
-    } else if constexpr (requires { typename Op::Running; } && kOutputs == 1 && kUnroll > 1 &&
-                         !kSettings.scattered_index) {
-      typename Op::Running running;
+    } else if constexpr (kRuns) {
+      typename Op::Running running[kOutputs];
       WARPFOLD_NO_UNROLL
       for (Index at = begin; at < end; at += kStepPositions) {
-        step(at, [&](int, int, const Packs<Op>& packs, int count, Index position) {
-          running.add(padded(op_, packs, count), position);
+        step(at, [&](int, int i, const Packs<Op>& packs, int, Index position) {
+          running[i].add(packs.of[0], position);
         });
       }
-      states[0] = running.state();
+      WARPFOLD_UNROLL
+      for (int i = 0; i < kOutputs; ++i) states[i] = running[i].state();
     } else {
       WARPFOLD_UNROLL
       for (State& state : states) state = op_.identity();
@@ -122,7 +131,7 @@ class Accumulator {
     }
   }
 
- // Loads this thread's packs of the step that starts at position `at`, and calls
+  // Loads this thread's packs of the step that starts at position `at`, and calls
   // `take(turn, output, packs, count, position)` for each one that has elements.
   template <class Take>
   WARPFOLD_DEVICE void step(Index at, const Take& take) const {
@@ -140,18 +149,43 @@ class Accumulator {
     for (int turn = 0; turn < kUnroll; ++turn) {
       const Index position = own + turn * kTeam * kPack;
       if (position >= longest_) break;
+      Packs<Op> packs[kOutputs];
+      WARPFOLD_UNROLL
+      for (int i = 0; i < kOutputs * kInputs; ++i) {
+        const int input = i % kInputs;
+        packs[i / kInputs].of[input] =
+            readers_[input].pack(source(input), fetched[turn][input], i / kInputs);
+      }
+      hand_over(packs, position,
+                [&](int i, int count) { take(turn, i, packs[i], count, head_ + position); });
+    }
+  }
+
+  // Calls `take(output, count)` for each pack that has elements. Short packs are rare, so one test
+  // serves all outputs; where the reducer allows, they are filled up and count as whole.
+  template <class Take>
+  WARPFOLD_DEVICE void hand_over(Packs<Op> (&packs)[kOutputs], Index position,
+                                 const Take& take) const {
+    const bool whole = kAllWhole || position + kPack <= shortest_;
+    const auto count = [&](int i) {
+      return static_cast<int>(lesser<Index>(lengths_[i] - position, kPack));
+    };
+    const auto for_present = [&](const auto& visit) {
       WARPFOLD_UNROLL
       for (int i = 0; i < kOutputs; ++i) {
-        if (kSettings.ragged && position >= lengths_[i]) continue;
-        Packs<Op> packs;
-        WARPFOLD_UNROLL
-        for (int input = 0; input < kInputs; ++input) {
-          packs.of[input] = readers_[input].pack(source(input), fetched[turn][input], i);
-        }
-        constexpr bool kWhole = kSettings.access == Access::kPeeled || (kSettings.access == Access::kAligned && !kSettings.ragged);
-        const auto count = static_cast<int>(lesser<Index>(lengths_[i] - position, kPack));
-        take(turn, i, packs, kWhole ? kPack : count, head_ + position);
+        if (!kSettings.ragged || position < lengths_[i]) visit(i);
       }
+    };
+    if constexpr (kFills) {
+      if (!whole) {
+        for_present(
+            [&](int i) { packs[i].of[0] = packs[i].of[0].filled_from(count(i), op_.padding()); });
+      }
+    }
+    if (kFills || whole) {
+      for_present([&](int i) { take(i, kPack); });
+    } else {
+      for_present([&](int i) { take(i, count(i)); });
     }
   }
 
@@ -197,6 +231,7 @@ class Accumulator {
   Reader<T, kSettings> readers_[kInputs];
   Index lengths_[kOutputs];
   Index longest_;
+  Index shortest_;
 };
 
 }  // namespace warpfold::device

@@ -2,9 +2,9 @@
 // multiple of its size, wherever they lie in memory.
 //
 // `locate` works out addresses without touching memory, and `start` precedes the first load.
-// Reading has two halves, so that many loads are under way at once: `fetch(base, ahead, end)` starts
-// the loads at position `base + ahead` for each of the thread's outputs, and `pack(fetched, i)`
-// yields the pack of output i. Elements from position `end` on mean nothing.
+// Reading has two halves, so that many loads are under way at once: `fetch(base, ahead, end)`
+// starts the loads at position `base + ahead` for each of the thread's outputs, and `pack(fetched,
+// i)` yields the pack of output i. Elements from position `end` on mean nothing.
 #pragma once
 
 #include "warpfold/device/block.cuh"
@@ -60,7 +60,8 @@ class ContiguousReader {
 
   /// Moves the start of the row on to an aligned address, and returns the elements passed over.
   WARPFOLD_DEVICE int peel() {
-    const auto head = static_cast<int>(-reinterpret_cast<uint64>(rows_[0]) % kPackBytes / sizeof(T));
+    const auto head =
+        static_cast<int>(-reinterpret_cast<uint64>(rows_[0]) % kPackBytes / sizeof(T));
     rows_[0] = pinned(rows_[0] + head);
     return head;
   }
@@ -96,7 +97,8 @@ class ContiguousReader {
 
   WARPFOLD_DEVICE Pack<T> pack(const From& from, const Fetched& fetched, int i) const {
     if constexpr (kShifted) {
-      if (fetched.loaded[i]) return shift_packs<T>(fetched.low[i], fetched.high[i], fetched.shift[i]);
+      if (fetched.loaded[i])
+        return shift_packs<T>(fetched.low[i], fetched.high[i], fetched.shift[i]);
       return gather(from, rows_[i], fetched.position);
     } else {
       return fetched.low[i];
@@ -154,7 +156,18 @@ class StridedReader {
   }
 
   WARPFOLD_DEVICE Pack<T> pack(const From&, const Fetched& fetched, int i) const {
-    return Pack<T>::from([&](int position) { return fetched.at[position][i]; });
+    if constexpr (sizeof(T) == 2) {
+      Pack<T> pack;
+      WARPFOLD_UNROLL
+      for (int j = 0; j < 4; ++j) {
+        pack.words[j] =
+            __byte_perm(fetched.at[2 * j].words[i / 2], fetched.at[2 * j + 1].words[i / 2],
+                        i % 2 == 0 ? 0x5410 : 0x7632);
+      }
+      return pack;
+    } else {
+      return Pack<T>::from([&](int position) { return fetched.at[position][i]; });
+    }
   }
 
  private:

@@ -38,20 +38,14 @@ struct ArgExtremum {
   static WARPFOLD_INLINE State map(T value, Index index) { return {widen(value), index}; }
 
   static WARPFOLD_INLINE State map_pack(const Pack<T>& pack, Index first) {
-    constexpr int kLast = Pack<T>::kSize - 1;
-    const Wide<T> best = extreme_of<kLargest, T>(pack);
-    Wide<T> value = widen(pack[kLast]);
-    int place = kLast;
-    WARPFOLD_UNROLL
-    for (int i = kLast - 1; i >= 0; --i) {
-      const Wide<T> element = widen(pack[i]);
-      if (element == best || is_nan(element)) {
-        value = element;
-        place = i;
-      }
+    Wide<T> best = extreme_of<kLargest, T>(pack);
+    const int place = find_first<T>(pack, best);
+    if constexpr (kWithValue && kIsFloating<T>) {
+      // The first winner may be the other zero.
+      WARPFOLD_UNROLL
+      for (int i = 0; i < Pack<T>::kSize; ++i) best = select(i == place, widen(pack[i]), best);
     }
-    // The two differ only in the sign of a zero.
-    return {kWithValue ? value : best, first + place};
+    return {best, first + place};
   }
 
   static WARPFOLD_INLINE State merge(State a, State b) {

@@ -51,7 +51,8 @@ struct FloatSum {
     } else {
       const auto add = [](auto a, auto b) { return a + b; };
       const float sum = pairwise<kSize>([&](int i) { return term(pack[i]); }, add);
-      if (sizeof(T) <= 2 || kSame<Result, Half> || is_finite(sum)) return sum;
+      if (sizeof(T) <= 2 || kSame<Result, Half> || is_finite(sum)) [[likely]]
+        return sum;
       return pairwise<kSize>([&](int i) { return map(pack[i], 0); }, add);
     }
   }
