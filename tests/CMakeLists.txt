@@ -1,5 +1,6 @@
 warpfold_require(GTest)
 warpfold_require(rapidcheck)
+include(emulator/emulator.cmake)
 
 # The C++ tests of a folder of src/ form one program, build/tests/<name>_tests.
 function(warpfold_add_tests name)
