@@ -1,0 +1,43 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG QUIET)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "The Python extension needs nanobind: "
+                      "${Python_EXECUTABLE} -m pip install nanobind")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(warpfold_python NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(warpfold_python PRIVATE warpfold Python::NumPy)
+target_link_options(warpfold_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+set(package ${PROJECT_BINARY_DIR}/python/warpfold)
+set_target_properties(warpfold_python PROPERTIES
+                      OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+  install(TARGETS warpfold_python LIBRARY DESTINATION warpfold COMPONENT wheel)
+  if(TARGET warpfold_cli)
+    install(TARGETS warpfold_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  endif()
+  return()
+endif()
+
+# Links make build/python importable. They are relative, so that the checkout can be moved.
+file(MAKE_DIRECTORY ${package})
+file(GLOB earlier ${package}/*)
+foreach(link IN LISTS earlier)
+  if(IS_SYMLINK ${link} AND NOT EXISTS ${link})
+    file(REMOVE ${link})
+  endif()
+endforeach()
+file(REAL_PATH ${package} real_package)
+file(GLOB entries CONFIGURE_DEPENDS warpfold/*.py warpfold/*.pyi warpfold/py.typed)
+file(GLOB subpackages CONFIGURE_DEPENDS warpfold/*/__init__.py)
+list(TRANSFORM subpackages REPLACE "/__init__.py$" "")
+foreach(entry IN LISTS entries subpackages)
+  cmake_path(GET entry FILENAME name)
+  file(REAL_PATH ${entry} entry)
+  file(RELATIVE_PATH target ${real_package} ${entry})
+  file(CREATE_LINK ${target} ${package}/${name} SYMBOLIC)
+endforeach()

@@ -1,0 +1,22 @@
+// The parts of the extension module, one for each source file that defines functions.
+#pragma once
+
+#include <span>
+
+#include "arguments.hpp"
+#include "library.hpp"
+
+namespace warpfold::python {
+
+/// One function for each entry of `all_ops()`.
+void bind_operations(nb::module_& module);
+
+/// `explain` and `info`.
+void bind_reports(nb::module_& module);
+
+/// Describes the arrays of `out=` in `views`, whose types and shapes say what the call expects.
+/// `opened` receives what `Library::open` returns.
+void open_outputs(const Call& call, const Library& library, const Arguments& arguments,
+                  std::span<View> views, std::span<nb::object> opened);
+
+}  // namespace warpfold::python

@@ -1,0 +1,196 @@
+// The operations as built-in functions, made from `all_ops()`.
+#include <limits>
+#include <utility>
+
+#include "base/text.hpp"
+#include "bindings.hpp"
+#include "warpfold/error.hpp"
+
+namespace warpfold::python {
+namespace {
+
+// Below this a CPU call ends within microseconds, while winning the GIL back from a busy thread
+// takes a whole switch interval.
+constexpr std::int64_t kElementsWorthReleasing = 1 << 14;
+
+struct Operation {
+  const OpInfo& info;
+  Signature signature;
+  nb::handle result_type;  // The named tuple, if there are several outputs.
+};
+
+std::vector<Operation>& operations() {
+  static auto& table = *new std::vector<Operation>;
+  return table;
+}
+
+Signature signature_of(const OpInfo& info) {
+  std::vector<Parameter> parameters = {Parameter::kX, Parameter::kAxis};
+  const auto positional = static_cast<int>(parameters.size());
+  if (std::ranges::any_of(info.outputs, takes_dtype)) parameters.push_back(Parameter::kDType);
+  for (const Parameter parameter : common_parameters()) parameters.push_back(parameter);
+  return {info.name, std::move(parameters), positional, 1};
+}
+
+nb::handle output_at(nb::handle out, std::size_t number) {
+  return PyTuple_Check(out.ptr()) ? PyTuple_GET_ITEM(out.ptr(), number) : out;
+}
+
+void run(const Call& call, const Library& library, const View& input, const Axes& axes,
+         std::span<const View> outputs, const Options& options) {
+  const auto work = [&] {
+    reduce(call.info.op, input, axes, outputs, options);
+    if (!library.shares_streams()) synchronize(input.device, options.stream);
+  };
+  // Any GPU call may compile a kernel, or block on a full launch queue.
+  if (input.device.is_cuda() || element_count(input.shape) >= kElementsWorthReleasing ||
+      element_count(outputs.front().shape) >= kElementsWorthReleasing) {
+    without_gil(work);
+  } else {
+    work();
+  }
+}
+
+nb::object pack(const Operation& operation, std::span<nb::object> results) {
+  if (results.size() == 1) return std::move(results.front());
+  const nb::object items = checked(PyTuple_New(std::ssize(results)));
+  for (std::size_t number = 0; number < results.size(); ++number) {
+    PyTuple_SET_ITEM(items.ptr(), number, results[number].release().ptr());
+  }
+  // `tuple.__new__(result_type, items)` skips the named tuple's constructor, which is Python code.
+  auto* type = reinterpret_cast<PyTypeObject*>(operation.result_type.ptr());
+  return checked(PyTuple_Type.tp_new(type, nb::make_tuple(items).ptr(), nullptr));
+}
+
+nb::object call_operation(const Operation& operation, const Arguments& arguments) {
+  const OpInfo& info = operation.info;
+  const Call call{info, arguments[Parameter::kX], parse_stream(info.name, arguments)};
+  Options options = parse_options(info.name, arguments);
+  const Library& library = library_of(call.input);
+  View input;
+  const nb::object input_owner = library.open(call, call.input, Access::kRead, input);
+  if (input.device.is_cuda()) {
+    options.stream = call.stream ? *call.stream : library.current_stream(input.device);
+  } else if (call.stream) {
+    throw ValueError(concat(info.name, ": a stream was given, but the input is on the CPU; ",
+                            "leave stream= out"));
+  }
+  const Axes axes = parse_axes(info, arguments, input.rank());
+  const Dims shape = result_shape(info.op, input.shape, axes, parse_keepdims(info.name, arguments));
+  library.check_input(call, input, shape);
+
+  std::array<View, kMaxOutputs> view_storage;
+  std::array<nb::object, kMaxOutputs> result_storage;
+  const std::span views(view_storage.data(), info.outputs.size());
+  const std::span results(result_storage.data(), info.outputs.size());
+  const nb::handle out = arguments[Parameter::kOut];
+  for (int number = 0; number < std::ssize(views); ++number) {
+    View& view = views[number];
+    view.dtype = parse_result_type(info, arguments, input.dtype, number);
+    view.shape = shape;
+    view.strides = contiguous_strides(shape);
+    view.device = input.device;
+    if (!out) results[number] = library.allocate(call, input, view);
+  }
+  if (out) open_outputs(call, library, arguments, views, results);
+
+  run(call, library, input, axes, views, options);
+
+  for (std::size_t number = 0; number < results.size(); ++number) {
+    if (out) {
+      library.commit(output_at(out, number), results[number]);
+      results[number] = nb::borrow(output_at(out, number));
+    } else {
+      results[number] = library.finish(call, std::move(results[number]));
+    }
+  }
+  return pack(operation, results);
+}
+
+[[gnu::noinline]] PyObject* enter(std::size_t number, PyObject* const* values, Py_ssize_t count,
+                                  PyObject* names) {
+  try {
+    const Operation& operation = operations()[number];
+    return call_operation(operation, operation.signature.bind(values, count, names))
+        .release()
+        .ptr();
+  } catch (const std::exception&) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
+}
+
+// A built-in function has no closure, so each possible Op has an entry point of its own.
+constexpr auto kEntryPoints = []<std::size_t... kNumbers>(std::index_sequence<kNumbers...>) {
+  return std::array<FastFunction, sizeof...(kNumbers)>{
+      [](PyObject*, PyObject* const* values, Py_ssize_t count, PyObject* names) {
+        return enter(kNumbers, values, count, names);
+      }...};
+}
+(std::make_index_sequence<std::numeric_limits<std::underlying_type_t<Op>>::max() + 1>());
+
+std::string documentation_of(const Operation& operation) {
+  std::string text = concat(operation.info.summary, ", over the given axes.\n\n",
+                            operation.signature.documentation(), "\nReturns\n-------\n");
+  for (const OutputInfo& output : operation.info.outputs) {
+    text += concat(output.name, "\n    The same kind of array as x, on its device.\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+void open_outputs(const Call& call, const Library& library, const Arguments& arguments,
+                  std::span<View> views, std::span<nb::object> opened) {
+  const std::string_view name = call.info.name;
+  const nb::handle out = arguments[Parameter::kOut];
+  if ((PyTuple_Check(out.ptr()) ? PyTuple_GET_SIZE(out.ptr()) : 1) != std::ssize(views)) {
+    throw TypeError(
+        concat(name, ": out must be ",
+               views.size() == 1 ? "one array" : concat("a tuple of ", views.size(), " arrays")));
+  }
+  for (std::size_t number = 0; number < views.size(); ++number) {
+    const nb::handle array = output_at(out, number);
+    if (!library.writes_to(library_of(array))) {
+      throw TypeError(concat(name, ": the input is a ", type_name(call.input), " but out is a ",
+                             type_name(array), "; use the same kind of array for both"));
+    }
+    View& view = views[number];
+    const View expected = view;
+    opened[number] = library.open(call, array, Access::kWrite, view);
+    if (view.shape != expected.shape) {
+      throw ValueError(concat(name, ": out has shape ", to_string(view.shape),
+                              " but the result has shape ", to_string(expected.shape)));
+    }
+    if (arguments[Parameter::kDType] && view.dtype != expected.dtype) {
+      throw TypeError(concat(name, ": out has type ", name_of(view.dtype), " but dtype asks for ",
+                             name_of(expected.dtype), "; leave dtype out"));
+    }
+  }
+}
+
+void bind_operations(nb::module_& module) {
+  operations().clear();
+  nb::list names;
+  for (const OpInfo& info : all_ops()) {
+    nb::handle result_type;
+    if (info.outputs.size() > 1) {
+      nb::list fields;
+      for (const OutputInfo& output : info.outputs) fields.append(to_python(output.name));
+      result_type = import_from("warpfold._results", "tuple_with")(fields).release();
+    }
+    const FastFunction entry_point = kEntryPoints[operations().size()];
+    operations().push_back({info, signature_of(info), result_type});
+    const Operation& operation = operations().back();
+    add_function(module, info.name, operation.signature.text(), documentation_of(operation),
+                 entry_point);
+    names.append(to_python(info.name));
+    if (!info.alias.empty()) {
+      nb::setattr(module, to_python(info.alias), nb::getattr(module, to_python(info.name)));
+      names.append(to_python(info.alias));
+    }
+  }
+  module.attr("OPERATIONS") = nb::tuple(names);
+}
+
+}  // namespace warpfold::python

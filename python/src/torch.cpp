@@ -1,0 +1,144 @@
+// PyTorch tensors. The usual call runs no Python code: DLPack's C exchange API gives the view and
+// the stream, and `new_empty` the result. That API checks nothing, so the checks are here.
+#include "base/text.hpp"
+#include "dlpack.hpp"
+#include "warpfold/error.hpp"
+
+namespace warpfold::python {
+namespace {
+
+class Torch final : public Library {
+ public:
+  Torch() {
+    for (const DType dtype : kAllDTypes) {
+      dtypes_[static_cast<std::size_t>(dtype)] = torch_.attr(to_python(name_of(dtype)));
+    }
+  }
+
+  nb::object open(const Call& call, nb::handle array, Access access, View& view) const override {
+    describe_tensor(call, array, view);
+    if (access == Access::kWrite && records_gradient(array)) {
+      throw ValueError(concat(call.info.name, ": out requires a gradient, which warpfold does not ",
+                              "record; pass out.detach(), or call under torch.no_grad()"));
+    }
+    if (!is_true(checked(PyObject_CallOneArg(is_neg_.ptr(), array.ptr())))) {
+      return nb::borrow(array);
+    }
+    if (access == Access::kWrite) {
+      throw ValueError(concat(call.info.name, ": out is a negated view; give a plain tensor"));
+    }
+    nb::object resolved = helpers_.attr("resolve_neg")(array, stream_argument(call, view));
+    describe_tensor(call, resolved, view);
+    return resolved;
+  }
+
+  nb::object allocate(const Call& call, const View& input, View& view) const override {
+    const nb::handle dtype = dtypes_[static_cast<std::size_t>(view.dtype)];
+    nb::object tensor =
+        call.stream && *call.stream != current_stream(view.device)
+            ? helpers_.attr("empty")(call.input, to_python(view.shape), dtype,
+                                     stream_argument(call, view))
+            : new_empty(call.input, view.shape, view.dtype == input.dtype ? nb::handle() : dtype);
+    describe_tensor(call, tensor, view);
+    return tensor;
+  }
+
+  void check_input(const Call& call, const View& /*input*/, const Dims& /*result*/) const override {
+    const auto differentiable = [](const OutputInfo& output) {
+      return output.rule != ResultRule::kInt64;
+    };
+    if (std::ranges::any_of(call.info.outputs, differentiable) && records_gradient(call.input)) {
+      throw ValueError(concat(call.info.name, ": the tensor requires a gradient, which warpfold ",
+                              "does not record; pass x.detach(), or call under torch.no_grad()"));
+    }
+  }
+
+  Stream current_stream(Device device) const override {
+    Stream stream = nullptr;
+    if (api_ == nullptr) {
+      stream = PyLong_AsVoidPtr(helpers_.attr("current_stream")(device.index).ptr());
+    } else if (api_->current_work_stream(nb::device::cuda::value, device.index, &stream) != 0) {
+      throw nb::python_error();
+    }
+    return stream;
+  }
+
+  // Autograd must learn that a tensor which it may have saved has changed.
+  void commit(nb::handle array, nb::handle /*opened*/) const override { increment_version_(array); }
+
+ private:
+  static nb::object stream_argument(const Call& call, const View& view) {
+    if (!call.stream || !view.device.is_cuda()) return nb::none();
+    return checked(PyLong_FromVoidPtr(*call.stream));
+  }
+
+  bool records_gradient(nb::handle tensor) const {
+    return is_true(checked(PyObject_GetAttr(tensor.ptr(), requires_grad_.ptr()))) &&
+           is_true(is_grad_enabled_());
+  }
+
+  // `like.new_empty(*shape, dtype=dtype)`. PyTorch parses separate extents faster than a tuple.
+  nb::object new_empty(nb::handle like, const Dims& shape, nb::handle dtype) const {
+    const nb::object extents = to_python(shape);
+    std::array<PyObject*, kMaxRank + 2> values;
+    std::size_t count = 0;
+    values[count++] = like.ptr();
+    if (shape.empty()) values[count++] = extents.ptr();
+    for (int axis = 0; axis < shape.size(); ++axis) {
+      values[count++] = PyTuple_GET_ITEM(extents.ptr(), axis);
+    }
+    values[count] = dtype.ptr();
+    return checked(PyObject_Vectorcall(new_empty_.ptr(), values.data(), count,
+                                       dtype ? dtype_keyword_.ptr() : nullptr));
+  }
+
+  void describe_tensor(const Call& call, nb::handle tensor, View& view) const {
+    const bool plain = tensor.type().is(tensor_type_) || tensor.type().is(parameter_type_);
+    if (!plain || api_ == nullptr) require_memory(call, tensor);
+    if (api_ == nullptr) {
+      open_capsule(call, tensor, helpers_.attr("export")(tensor), Access::kRead, view);
+      return;
+    }
+    nb::dlpack::dltensor described;
+    if (api_->dltensor_from_py_object_no_sync(tensor.ptr(), &described) != 0) {
+      const nb::python_error error;
+      require_memory(call, tensor);
+      throw_unsupported_dtype(call, text_of(nb::object(tensor.attr("dtype"))));
+    }
+    describe(call, tensor, described, view);
+    // A tensor without memory reports its storage offset as its address.
+    constexpr std::uintptr_t kBeyondAnyOffset = std::uintptr_t{1} << 40;
+    if (reinterpret_cast<std::uintptr_t>(view.data) < kBeyondAnyOffset &&
+        lacks_storage(tensor, view)) {
+      require_memory(call, tensor);
+    }
+  }
+
+  static bool lacks_storage(nb::handle tensor, const View& view) {
+    const auto offset = nb::cast<std::uintptr_t>(tensor.attr("storage_offset")());
+    return reinterpret_cast<std::uintptr_t>(view.data) <= offset * size_of(view.dtype);
+  }
+
+  void require_memory(const Call& call, nb::handle tensor) const {
+    helpers_.attr("require_memory")(to_python(call.info.name), tensor);
+  }
+
+  nb::object torch_ = nb::module_::import_("torch");
+  nb::object helpers_ = nb::module_::import_("warpfold._torch");
+  nb::object tensor_type_ = torch_.attr("Tensor");
+  nb::object parameter_type_ = import_from("torch.nn", "Parameter");
+  nb::object new_empty_ = tensor_type_.attr("new_empty");
+  nb::object is_neg_ = tensor_type_.attr("is_neg");
+  nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
+  nb::object increment_version_ = import_from("torch.autograd.graph", "increment_version");
+  nb::handle requires_grad_ = intern("requires_grad");
+  nb::object dtype_keyword_ = nb::make_tuple(intern("dtype"));
+  std::array<nb::object, kAllDTypes.size()> dtypes_;
+  const ExchangeApi* api_ = find_exchange_api(tensor_type_);  // Null before PyTorch 2.10.
+};
+
+}  // namespace
+
+const Library* make_torch_library() { return new Torch; }
+
+}  // namespace warpfold::python
