@@ -17,8 +17,8 @@ set_target_properties(warpfold_python PROPERTIES
 
 if(SKBUILD)
   install(TARGETS warpfold_python LIBRARY DESTINATION warpfold COMPONENT wheel)
-  if(TARGET warpfold_cli)
-    install(TARGETS warpfold_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  if(TARGET warpfold_command)
+    install(TARGETS warpfold_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
   endif()
   return()
 endif()

@@ -58,7 +58,7 @@ int parse_count(std::string_view operation, const Arguments& arguments, Paramete
   const char* name = info_of(parameter).name;
   const std::optional<std::int64_t> count = as_integer(value);
   if (!count) {
-    throw TypeError(concat(operation, ": ", name, " must be an integer, not ", type_name(value)));
+    throw TypeError(concat(operation, ": ", name, " must be an integer, not ", class_name(value)));
   }
   if (*count < 0 || *count > std::numeric_limits<int>::max()) {
     throw ValueError(concat(operation, ": ", name, " is ", text_of(value),
@@ -162,7 +162,7 @@ Axes parse_axes(const OpInfo& info, const Arguments& arguments, int rank) {
   const std::optional<std::int64_t> number = as_integer(axis);
   if (!number) {
     throw TypeError(concat(info.name, ": axis must be an integer, a tuple of integers or None, ",
-                           "not ", type_name(axis)));
+                           "not ", class_name(axis)));
   }
   // NumPy lets a scalar stand for a vector of one element, except in its statistics.
   const bool statistic = info.outputs.front().rule == ResultRule::kFloating;
@@ -194,7 +194,7 @@ Dims parse_dims(std::string_view operation, std::string_view name, nb::handle di
   const auto append = [&](nb::handle item) {
     const std::optional<std::int64_t> number = as_integer(item);
     if (!number) {
-      throw TypeError(concat(operation, ": ", name, " must hold integers, not ", type_name(item)));
+      throw TypeError(concat(operation, ": ", name, " must hold integers, not ", class_name(item)));
     }
     result.push_back(*number);
   };

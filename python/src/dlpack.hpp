@@ -1,27 +1,14 @@
-// DLPack: nanobind's tensor struct and capsules, and the C exchange API, which nanobind lacks.
+// From DLPack tensors and capsules to views, and back.
 #pragma once
 
 #include <nanobind/ndarray.h>
 
+#include "exchange_api.hpp"
 #include "library.hpp"
 
 namespace warpfold::python {
 
-/// `DLPackExchangeAPI` of DLPack 1.x, which only ever grows at its end.
-struct ExchangeApi {
-  static constexpr std::uint32_t kMajorVersion = 1;
-
-  std::uint32_t major_version;
-  std::uint32_t minor_version;
-  const ExchangeApi* prev_api;
-  void* managed_tensor_allocator;
-  void* managed_tensor_from_py_object_no_sync;
-  void* managed_tensor_to_py_object_no_sync;
-  int (*dltensor_from_py_object_no_sync)(void* object, nb::dlpack::dltensor* tensor);
-  int (*current_work_stream)(std::int32_t device_type, std::int32_t device, void** stream);
-};
-
-/// Null unless `type` offers a version with both functions above.
+/// Null unless `type` offers a version that can lend a view.
 const ExchangeApi* find_exchange_api(nb::handle type);
 
 /// Throws TypeError for an element type, and DeviceError for a device, that we do not support.

@@ -15,10 +15,10 @@ PyObject* decode(std::string_view text) {
   return PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace");
 }
 
-void set_error(const char* class_name, const std::exception& error) noexcept {
+void set_error(const char* name, const std::exception& error) noexcept {
   const nb::object module = nb::steal(PyImport_ImportModule("warpfold._errors"));
   if (!module) return;
-  const nb::object type = nb::steal(PyObject_GetAttrString(module.ptr(), class_name));
+  const nb::object type = nb::steal(PyObject_GetAttrString(module.ptr(), name));
   if (!type) return;
   const nb::object message = nb::steal(decode(error.what()));
   if (message) PyErr_SetObject(type.ptr(), message.ptr());

@@ -37,7 +37,7 @@ nb::object to_python(const Dims& dims);
 /// `str(value)`.
 std::string text_of(nb::handle value);
 
-inline const char* type_name(nb::handle value) { return Py_TYPE(value.ptr())->tp_name; }
+inline const char* class_name(nb::handle value) { return Py_TYPE(value.ptr())->tp_name; }
 
 /// Raises the Python exception that corresponds to a C++ one.
 void set_python_error(const std::exception_ptr& error) noexcept;

@@ -39,7 +39,7 @@ class NumPy final : public Library {
     if (access == Access::kWrite && (!PyArray_Check(array.ptr()) ||  //
                                      !PyArray_ISWRITEABLE(as_array(array)))) {
       throw ValueError(concat(call.info.name, ": out is a read-only array or no array at all (",
-                              type_name(array), "); give a writable one"));
+                              class_name(array), "); give a writable one"));
     }
     nb::object plain = PyArray_CheckExact(array.ptr())
                            ? nb::borrow(array)

@@ -152,8 +152,8 @@ void open_outputs(const Call& call, const Library& library, const Arguments& arg
   for (std::size_t number = 0; number < views.size(); ++number) {
     const nb::handle array = output_at(out, number);
     if (!library.writes_to(library_of(array))) {
-      throw TypeError(concat(name, ": the input is a ", type_name(call.input), " but out is a ",
-                             type_name(array), "; use the same kind of array for both"));
+      throw TypeError(concat(name, ": the input is a ", class_name(call.input), " but out is a ",
+                             class_name(array), "; use the same kind of array for both"));
     }
     View& view = views[number];
     const View expected = view;
