@@ -176,7 +176,9 @@ bool parse_keepdims(std::string_view operation, const Arguments& arguments) {
 }
 
 DType parse_dtype(nb::handle dtype) {
-  return warpfold::parse_dtype(text_of(import_from("warpfold._interop", "dtype_name")(dtype)));
+  static nb::handle dtype_name;
+  if (!dtype_name) dtype_name = import_from("warpfold._interop", "dtype_name").release();
+  return warpfold::parse_dtype(text_of(dtype_name(dtype)));
 }
 
 bool takes_dtype(const OutputInfo& output) {

@@ -18,4 +18,4 @@ _TUPLES = (ValuesAndIndices,)
 
 def tuple_with(fields: Sequence[str]) -> type[tuple[Any, ...]]:
     """The class whose fields are the names of an operation's outputs."""
-    return {known._fields: known for known in _TUPLES}[tuple(fields)]
+    return next(known for known in _TUPLES if list(known._fields) == list(fields))

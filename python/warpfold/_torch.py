@@ -1,6 +1,7 @@
 """The extension's slow paths for PyTorch: odd tensors, chosen streams, versions before 2.10."""
 
 import torch
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from warpfold import _errors
 
@@ -33,7 +34,7 @@ def require_memory(operation: str, tensor: torch.Tensor) -> None:
 
 def export(tensor: torch.Tensor) -> object:
     """A DLPack capsule, made without touching any stream."""
-    return torch.to_dlpack(tensor.detach())
+    return to_dlpack(tensor.detach())
 
 
 def current_stream(device: int) -> int:
