@@ -42,6 +42,17 @@ inline const char* class_name(nb::handle value) { return Py_TYPE(value.ptr())->t
 /// Raises the Python exception that corresponds to a C++ one.
 void set_python_error(const std::exception_ptr& error) noexcept;
 
+/// The body of a built-in function: what `work` returns, or null with a Python exception set.
+template <class Work>
+PyObject* guarded(const Work& work) {
+  try {
+    return work().release().ptr();
+  } catch (const std::exception&) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
+}
+
 void reacquire_gil(PyThreadState* thread);
 
 /// Runs `work`, which must not touch Python objects, while other threads may run.

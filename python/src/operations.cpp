@@ -109,15 +109,9 @@ nb::object call_operation(const Operation& operation, const Arguments& arguments
 
 [[gnu::noinline]] PyObject* enter(std::size_t number, PyObject* const* values, Py_ssize_t count,
                                   PyObject* names) {
-  try {
-    const Operation& operation = operations()[number];
-    return call_operation(operation, operation.signature.bind(values, count, names))
-        .release()
-        .ptr();
-  } catch (const std::exception&) {
-    set_python_error(std::current_exception());
-    return nullptr;
-  }
+  const Operation& operation = operations()[number];
+  return guarded(
+      [&] { return call_operation(operation, operation.signature.bind(values, count, names)); });
 }
 
 // A built-in function has no closure, so each possible Op has an entry point of its own.

@@ -145,12 +145,15 @@ const Signature& explain_signature() {
 
 PyObject* enter_explain(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
                         PyObject* names) {
-  try {
-    return explain_call(explain_signature().bind(values, count, names)).release().ptr();
-  } catch (const std::exception&) {
-    set_python_error(std::current_exception());
-    return nullptr;
-  }
+  return guarded([&] { return explain_call(explain_signature().bind(values, count, names)); });
+}
+
+PyObject* enter_info(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
+                     PyObject* names) {
+  return guarded([&] {
+    Signature("info", {}, 0, 0).bind(values, count, names);
+    return info();
+  });
 }
 
 }  // namespace
@@ -162,8 +165,9 @@ void bind_reports(nb::module_& module) {
                "A plan for a GPU that is not there is made for an H100.\n\n" +
                    explain_signature().documentation(),
                enter_explain);
-  module.def("info", info,
-             "The CPU, the GPUs and the kernel cache, and why no GPU is usable if none is.");
+  add_function(module, "info", "()",
+               "The CPU, the GPUs and the kernel cache, and why no GPU is usable if none is.",
+               enter_info);
 }
 
 }  // namespace warpfold::python

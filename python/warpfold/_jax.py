@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from warpfold import _errors
 
 # It left jax.experimental in JAX 0.8.
-_enable_x64: Any = getattr(jax, "enable_x64", None) or vars(jax.experimental)["enable_x64"]
+_enable_x64: Any = vars(jax if hasattr(jax, "enable_x64") else jax.experimental)["enable_x64"]
 
 
 def has_x64() -> bool:

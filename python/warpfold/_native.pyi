@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 from warpfold._reports import Explanation, SystemInfo
@@ -194,4 +194,5 @@ def explain(
     keepdim: bool | None = None,
 ) -> Explanation: ...
 def info() -> SystemInfo: ...
-def add_nvrtc_directory(path: bytes, /) -> None: ...
+
+add_nvrtc_directory: Callable[[bytes], None]
