@@ -72,7 +72,7 @@ def test_what_jax_cannot_lend_is_refused():
         warpfold.sum(x, 1, out=jnp.ones(2))
     with pytest.raises(warpfold.TypeError, match="complex64"):
         warpfold.sum(x.astype("complex64"))
-    with pytest.raises(warpfold.TypeError, match="int4"):
+    with pytest.raises(warpfold.TypeError, match="cannot share"):
         warpfold.sum(x.astype("int4"))
     x.delete()
     with pytest.raises(warpfold.ValueError, match="deleted"):
