@@ -1,0 +1,8 @@
+"""`python -m warpfold.lab` is `warpfold-lab`."""
+
+import sys
+
+from .cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

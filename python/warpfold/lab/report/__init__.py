@@ -1,0 +1,123 @@
+"""Turns records into reports: what goes in them, in which order."""
+
+from pathlib import Path
+
+from ..decision import claims_of, decide, limits
+from ..errors import LabError
+from ..files import write_text
+from ..record import Record
+from . import plots, tables
+from .document import Block, Bullets, Details, Heading, Paragraph, Table, to_markdown
+
+BEGIN = "<!-- warpfold-lab: begin -->"
+END = "<!-- warpfold-lab: end -->"
+
+_LEGEND = (
+    "Times are medians for one call; a star marks noisy samples (p95 at least 1.2 times p50). "
+    "A speed-up is over the best peer of each case, and a set's figures are geometric means. "
+    '"Invariant" is the extra time with invariant=True.'
+)
+_PROFILER_LEGEND = (
+    "Nsight Compute measured one call of each profile. The main kernel is the longest, and the "
+    "occupancy and share of peak DRAM throughput are its own; the other kernels are the "
+    "finalisation. The rest is device time less all kernel time: the gaps between launches. It "
+    "can be negative, because the profiler runs each kernel alone and from empty caches."
+)
+
+
+def _provenance(record: Record) -> Paragraph:
+    driver = f", driver {record.machine['driver']}" if "driver" in record.machine else ""
+    versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
+    commit = f" at commit {record.commit}" if record.commit else ""
+    return Paragraph(
+        f"{record.card}{driver}; {versions}. Measured on {record.started[:10]}{commit} by: "
+        f"{record.command}"
+    )
+
+
+def _decisions(record: Record) -> list[Block]:
+    return [decide(record, claim) for claim in claims_of(record)]
+
+
+def _section(heading: Heading, *blocks: Block) -> list[Block]:
+    """The blocks under their heading, or nothing if none has content."""
+    kept = [block for block in blocks if not isinstance(block, Table) or block.rows]
+    return [heading, *kept] if kept else []
+
+
+def _profiler(record: Record) -> list[Block]:
+    found = [(row, table) for row in record.rows if (table := tables.profiled(row)).rows]
+    details = [Details(row.case.name, [table], not at) for at, (row, table) in enumerate(found)]
+    return [Paragraph(_PROFILER_LEGEND), *details] if found else []
+
+
+def brief(record: Record) -> list[Block]:
+    """What a run prints when it ends."""
+    if record.overheads:
+        return tables.overheads(record)
+    blocks: list[Block] = [tables.times(record, verdicts=True), tables.sets(record)]
+    blocks += [*tables.agreement(record)[:1], *_decisions(record)]
+    blocks += [tables.profiled(row) for row in record.rows[:1]]
+    idle = [
+        p.name
+        for p in record.profiles
+        if all(r.results[p.name].status == "skipped" for r in record.rows)
+    ]
+    skips = [f"{name} skipped: {record.rows[0].results[name].note}" for name in idle]
+    return [*blocks, Bullets(skips + record.notes)]
+
+
+def full(record: Record) -> list[Block]:
+    """Everything in one record."""
+    blocks: list[Block] = [Heading(1, record.question), _provenance(record)]
+    if record.overheads:
+        return blocks + tables.overheads(record)
+    pictures = plots.time_against_size(record)
+    for claim in claims_of(record):
+        pictures += plots.speedups(record, claim)
+    cases = [
+        Details(
+            row.case.name,
+            [tables.samples(record, row), tables.estimates(row), tables.kernels(row)],
+            len(record.rows) == 1,
+        )
+        for row in record.rows
+        if any(result.status == "ok" for result in row.results.values())
+    ]
+    sections: dict[str, list[Block]] = {
+        "Decision": _decisions(record),
+        "Limits of the evidence": [Bullets(limits(record))],
+        "Figures": [Paragraph(_LEGEND), tables.sets(record), *pictures, tables.figures(record)],
+        "Every profile, in µs": [tables.times(record)],
+        "Where the time goes": _profiler(record),
+        "Agreement with the reference times": tables.agreement(record),
+        "Not timed": [tables.untimed(record)],
+        "Each case in detail": [*cases],
+    }
+    for title, content in sections.items():
+        blocks += _section(Heading(2, title), *content)
+    return blocks
+
+
+def figures(record: Record) -> list[Block]:
+    """The part of a record that belongs in a manual."""
+    blocks: list[Block] = [Heading(3, f"{record.card}: {record.question}"), _provenance(record)]
+    if record.overheads:
+        return blocks + tables.overheads(record)
+    blocks += [*_decisions(record), tables.sets(record), tables.figures(record)]
+    if any(claim.against for claim in record.claims):
+        blocks.append(tables.times(record))
+    return [*blocks, *_profiler(record)[:2], *tables.agreement(record), Bullets(limits(record))]
+
+
+def update_page(path: Path, records: list[Record]) -> None:
+    """Replaces what lies between the markers of a Markdown page, and adds them if it has none."""
+    text = path.read_text(encoding="utf-8") if path.exists() else ""
+    if BEGIN not in text and END not in text:
+        text = f"{text.rstrip()}\n\n{BEGIN}{END}\n".lstrip()
+    before, begin, rest = text.partition(BEGIN)
+    _, end, after = rest.partition(END)
+    if not begin or not end:
+        raise LabError(f"{path} needs the line {BEGIN} and, after it, the line {END}")
+    blocks = [Paragraph(_LEGEND), *(block for record in records for block in figures(record))]
+    write_text(path, f"{before}{BEGIN}\n\n{to_markdown(blocks)}\n{END}{after}")
