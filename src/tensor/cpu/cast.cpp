@@ -57,7 +57,8 @@ void copy(const std::byte* source, std::int64_t count, std::byte* destination) {
 
 }  // namespace
 
-Cast* cast_between(DType from, DType to) {
+Cast* cast_between(Target target, DType from, DType to) {
+  if (Cast* const faster = half_cast_between(target, from, to)) return faster;
   return visit_dtype(from, [to]<class From>(std::type_identity<From>) {
     return visit_dtype(to, []<class To>(std::type_identity<To>) -> Cast* {
       if constexpr (keeps_bits(dtype_of<From>(), dtype_of<To>())) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tensor/cpu/target.hpp"
 #include "warpfold/dtype.hpp"
 
 namespace warpfold::cpu {
@@ -14,7 +15,10 @@ namespace warpfold::cpu {
 /// NaN. Integers wrap. Everything but zero is true.
 using Cast = void(const std::byte* source, std::int64_t count, std::byte* destination);
 
-Cast* cast_between(DType from, DType to);
+Cast* cast_between(Target target, DType from, DType to);
+
+/// Vector versions for float16 and bfloat16, which no compiler finds. Null for other pairs.
+Cast* half_cast_between(Target target, DType from, DType to);
 
 /// Whether the cast leaves every element's bits as they are.
 constexpr bool keeps_bits(DType from, DType to) {

@@ -95,9 +95,10 @@ class Worker {
   void write_elements(const Tile& tile, const std::int64_t* indices) {
     const Problem& problem = plan_.problem;
     visit_dtype(problem.input_type, [&]<class T>(std::type_identity<T>) {
+      std::byte* __restrict const results = results_;
       for (std::int64_t i = 0; i < tile.width; ++i) {
         const std::int64_t offset = i * plan_.tiled().stride + offset_of_index(problem, indices[i]);
-        std::byte* result = results_ + i * sizeof(T);
+        std::byte* result = results + i * sizeof(T);
         std::memcpy(result, tile.input + offset * std::int64_t{sizeof(T)}, sizeof(T));
         if (std::is_same_v<T, bool>) *result = std::min(*result, std::byte{1});
       }
@@ -111,9 +112,10 @@ class Worker {
     const int bytes = size_of(output_type);
     std::byte* output = plan_.problem.outputs.at(number) + tile.output_offset * bytes;
     const Span along{tile.width, plan_.tiled().output_stride};
-    if (along.stride == 1) return cast_between(type, output_type)(results, tile.width, output);
+    Cast* const cast = cast_between(plan_.target, type, output_type);
+    if (along.stride == 1) return cast(results, tile.width, output);
     if (!keeps_bits(type, output_type)) {
-      cast_between(type, output_type)(results, tile.width, results_);
+      cast(results, tile.width, results_);
       results = results_;
     }
     scatter(results, bytes, along, output);

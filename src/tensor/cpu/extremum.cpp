@@ -134,6 +134,8 @@ class Extremum final : public Kernel {
                 .scratch_bytes = 2 * sizeof(Key),
                 .most_columns = 2048,
                 .column_block = kWithIndex && sizeof(Key) == 1 ? 256 : kBlockBytes,
+                .short_count = std::max<std::int64_t>(64, 256 / kSize<Key>),
+                .prefetch_bytes = kBlockBytes,
                 .returns_index = kWithIndex}),
         order_(type, smallest) {}
 

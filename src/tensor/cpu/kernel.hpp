@@ -15,10 +15,6 @@ namespace warpfold::cpu {
 /// states are merged pairwise. It is part of the order of arithmetic.
 inline constexpr std::int64_t kBlockBytes = 8192;
 
-/// Outputs of at most this many elements always go to `Kernel::columns`, so a kernel may give them
-/// an order of their own.
-inline constexpr std::int64_t kShortCount = 64;
-
 /// The bytes of the widest vector, and so the most lanes.
 inline constexpr std::int64_t kVectorBytes = 64;
 
@@ -53,7 +49,7 @@ class Columns {
   std::int64_t first = 0;
   std::int64_t count = 0;  ///< Zero only if the outputs have no elements.
   std::int64_t width = 0;  ///< The outputs, rounded up to `KernelTraits::lanes` if they are fewer.
-  bool is_short = false;   ///< The outputs have at most kShortCount elements.
+  bool is_short = false;   ///< The outputs have at most `short_count` elements.
   std::byte* scratch = nullptr;  ///< Aligned; `KernelTraits::scratch_bytes` for each output.
 
   /// Points the first entries of `lines` at the `width` dense elements of the positions
@@ -67,12 +63,21 @@ class Columns {
 
 struct KernelTraits {
   DType input;
-  DType result;                ///< The type that `finish` leaves in the fields.
-  int fields;                  ///< In a state.
-  int lanes;                   ///< The outputs that `columns` handles at once.
-  int scratch_bytes;           ///< For each output in `columns`.
-  std::int64_t most_columns;   ///< The widest tile.
-  std::int64_t column_block;   ///< The most positions in a block of columns.
+  DType result;               ///< The type that `finish` leaves in the fields.
+  int fields;                 ///< In a state.
+  int lanes;                  ///< The outputs that `columns` handles at once.
+  int scratch_bytes;          ///< For each output in `columns`.
+  std::int64_t most_columns;  ///< The widest tile.
+  std::int64_t column_block;  ///< The most positions in a block of columns.
+
+  /// Outputs of at most this many elements always go to `columns`, so a kernel may give them an
+  /// order of their own. They fit one block.
+  std::int64_t short_count;
+
+  /// How far ahead of a dense row to prefetch. On Zen 3, a kernel with much arithmetic is a third
+  /// faster a whole block ahead, and one that only waits for memory is a fifth slower.
+  std::int64_t prefetch_bytes;
+
   bool returns_index = false;  ///< The result is the index of an element.
 };
 

@@ -70,7 +70,9 @@ class Lanewise final : public Kernel {
                 .lanes = kStep,
                 .scratch_bytes = kSlots * State::kCount * sizeof(Lane),
                 .most_columns = kMostColumns,
-                .column_block = kBlockBytes / kSize<Input>}),
+                .column_block = kBlockBytes / kSize<Input>,
+                .short_count = 64,
+                .prefetch_bytes = kSize<Input> <= 2 ? 1536 : 512}),
         reducer_(reducer) {}
 
   void row(const Row& row, States states, std::int64_t output) const override {
@@ -80,7 +82,8 @@ class Lanewise final : public Kernel {
     const std::int64_t whole_bytes = bytes / kRoundBytes * kRoundBytes;
 
     State slots[kRowVectors];
-    for (State& slot : slots) slot = reducer_.identity();
+#pragma GCC unroll 8  // Or else GCC clears memory with `rep stos`, which is slow to start.
+    for (int i = 0; i < kRowVectors; ++i) slots[i] = reducer_.identity();
     Columns::Lines lines;
     for (std::int64_t done = 0; done < whole_bytes; done += kRoundBytes) {
       prefetch<kRoundBytes>(row.next + done);
@@ -102,10 +105,7 @@ class Lanewise final : public Kernel {
       add_round(lines, slots);
     }
 
-    for (int half = kRowVectors / 2; half > 0; half /= 2) {
-      for (int i = 0; i < half; ++i) slots[i] = reducer_.merge(slots[i], slots[i + half]);
-    }
-    const State total = fold_lanes<kLanes<Lane> / 2>(slots[0]);
+    const State total = fold_vectors<kRowVectors / 2>(slots);
     for (int i = 0; i < State::kCount; ++i) {
       states.field<Lane>(i)[output] = hn::GetLane(total.field[i]);
     }
@@ -205,6 +205,16 @@ class Lanewise final : public Kernel {
   }
 
   // Only the first lane of the result is meaningful.
+  template <int kDistance>
+  HWY_INLINE State fold_vectors(State* slots) const {
+    for (int i = 0; i < kDistance; ++i) slots[i] = reducer_.merge(slots[i], slots[i + kDistance]);
+    if constexpr (kDistance == 1) {
+      return fold_lanes<kLanes<Lane> / 2>(slots[0]);
+    } else {
+      return fold_vectors<kDistance / 2>(slots);
+    }
+  }
+
   template <int kDistance>
   HWY_INLINE State fold_lanes(const State& state) const {
     State upper;

@@ -13,7 +13,7 @@ constexpr std::int64_t kBytesPerThread = 256 << 10;
 // Enough that the others make up for a thread that starts late or shares its core.
 constexpr std::int64_t kTasksPerThread = 8;
 // A transposed tile of short rows stays in the L1 cache.
-constexpr std::int64_t kShortTileBytes = 16 << 10;
+constexpr std::int64_t kShortTileBytes = 8 << 10;
 // With fewer columns, finding each line costs more than transposing.
 constexpr std::int64_t kFewestColumns = 16;
 // Rows of one block are finished and written this many at a time.
@@ -61,7 +61,7 @@ void choose_kernel(Plan& plan) {
   std::size_t casts = 0;
   DType type = problem.input_type;
   for (const DType next : {operand, plan.kernel->traits.input}) {
-    if (!keeps_bits(type, next)) plan.casts.at(casts++) = cast_between(type, next);
+    if (!keeps_bits(type, next)) plan.casts.at(casts++) = cast_between(plan.target, type, next);
     type = next;
   }
 }
@@ -79,7 +79,7 @@ void choose_loop(Plan& plan) {
   const Problem& problem = plan.problem;
   const std::int64_t enough = std::max<std::int64_t>(plan.kernel->traits.lanes, kFewestColumns);
   plan.tiled_axis = problem.kept.size() - 1;
-  if (problem.reduced_count <= kShortCount) {
+  if (problem.reduced_count <= plan.kernel->traits.short_count) {
     plan.tiled_axis = axis_to_tile(problem.kept, enough);
     const bool is_dense = plan.tiled().stride == 1 && plan.tiled().extent >= enough;
     plan.loop = is_dense ? Loop::kColumns : Loop::kShortRows;

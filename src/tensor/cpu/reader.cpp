@@ -41,7 +41,7 @@ Reader::Reader(const Plan& plan, Arena& arena)
   gathered_ = pieces[0];
   converted_ = pieces[1];
   scratch = pieces[2];
-  is_short = problem_.reduced_count <= kShortCount;
+  is_short = problem_.reduced_count <= plan.kernel->traits.short_count;
 }
 
 void Reader::reduce_block(const Tile& tile, std::int64_t block, States states) {
@@ -57,16 +57,17 @@ void Reader::reduce_rows(States states) {
   const Place place = place_of(problem_, first);
   const bool is_dense = problem_.reduced.back().stride == 1 && place.run >= count;
   const std::int64_t row_bytes = plan_.tiled().stride * element_bytes_;
-  // The next block of this row, or else a row that is about a block further on.
-  const std::int64_t next_bytes =
-      first + count < problem_.reduced_count
-          ? place_of(problem_, first + count).offset * element_bytes_
-          : row_bytes * std::max<std::int64_t>(plan_.block / problem_.reduced_count, 1);
+  const std::int64_t next_bytes = first + count < problem_.reduced_count
+                                      ? place_of(problem_, first + count).offset * element_bytes_
+                                      : row_bytes;
+  const std::int64_t ahead_bytes = plan_.kernel->traits.prefetch_bytes;
+  const bool in_place = is_dense && plan_.casts[0] == nullptr;
   for (std::int64_t output = 0; output < tile_.width; ++output) {
     const std::byte* origin = tile_.input + output * row_bytes;
     const std::byte* data = is_dense ? origin + place.offset * element_bytes_ : gather_row(origin);
-    const Row row{problem_, converted(data, count, 0), first, count, beyond(origin, next_bytes)};
-    plan_.kernel->row(row, states, output);
+    // While a kernel works on a buffer the memory would be idle, so it fetches the next block.
+    const std::byte* next = in_place ? beyond(data, ahead_bytes) : beyond(origin, next_bytes);
+    plan_.kernel->row({problem_, converted(data, count, 0), first, count, next}, states, output);
   }
 }
 
@@ -119,19 +120,36 @@ void Reader::gather_tile() {
 void Reader::reduce_columns(States states) {
   if (plan_.loop == Loop::kShortRows) gather_tile();
   width = std::max<std::int64_t>(tile_.width, plan_.kernel->traits.lanes);
+  even_lines_ = nullptr;
+  if (plan_.casts[0] == nullptr && plan_.loop == Loop::kShortRows) {
+    even_lines_ = gathered_;
+    even_pitch_bytes_ = gathered_pitch_bytes_;
+  } else if (plan_.casts[0] == nullptr && has_dense_lines() && problem_.reduced.size() == 1) {
+    even_pitch_bytes_ = problem_.reduced.back().stride * element_bytes_;
+    even_lines_ = tile_.input + first * even_pitch_bytes_;
+  }
   plan_.kernel->columns(*this, states);
 }
 
+bool Reader::has_dense_lines() const { return plan_.tiled().stride == 1 && tile_.width == width; }
+
 int Reader::fetch(std::int64_t start, std::int64_t step, Lines& lines) {
   int fetched = 0;
-  const bool is_dense = plan_.tiled().stride == 1 && tile_.width == width;
+  if (even_lines_ != nullptr) {
+    const std::byte* const origin = even_lines_;
+    const std::int64_t pitch_bytes = even_pitch_bytes_;
+    for (std::int64_t at = start; at < count && fetched < kMostFetched; at += step) {
+      lines[fetched++] = origin + at * pitch_bytes;
+    }
+    return fetched;
+  }
   for (std::int64_t at = start; at < count && fetched < kMostFetched; at += step, ++fetched) {
     const std::byte* line = nullptr;
     if (plan_.loop == Loop::kShortRows) {
       line = gathered_ + at * gathered_pitch_bytes_;
     } else {
       line = tile_.input + place_of(problem_, first + at).offset * element_bytes_;
-      if (!is_dense) {
+      if (!has_dense_lines()) {
         std::byte* buffer = gathered_ + fetched * gathered_pitch_bytes_;
         plan_.gather(line, {1, 0}, {tile_.width, plan_.tiled().stride}, buffer, 0);
         line = buffer;

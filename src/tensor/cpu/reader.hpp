@@ -24,6 +24,7 @@ class Reader final : private Columns {
   void reduce_rows(States states);
   void reduce_few_columns(States states);
   void reduce_columns(States states);
+  bool has_dense_lines() const;
   int fetch(std::int64_t start, std::int64_t step, Lines& lines) override;
 
   const std::byte* gather_row(const std::byte* origin);
@@ -34,6 +35,10 @@ class Reader final : private Columns {
   const Problem& problem_;
   const std::int64_t element_bytes_;
   Tile tile_{};
+
+  // Set where the lines of a block of columns are ready for the kernel, and evenly spaced.
+  const std::byte* even_lines_ = nullptr;
+  std::int64_t even_pitch_bytes_ = 0;
 
   std::byte* gathered_;
   std::int64_t gathered_pitch_bytes_;
