@@ -31,7 +31,7 @@ class CuPy final : public Library {
     return nb::borrow(array);
   }
 
-  nb::object allocate(const Call& call, const View& /*input*/, View& view) const override {
+  nb::object allocate(const Call& call, View& view) const override {
     const nb::object stream =
         call.stream ? checked(PyLong_FromVoidPtr(*call.stream)) : nb::object(nb::none());
     nb::object array =

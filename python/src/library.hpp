@@ -26,7 +26,7 @@ class Library {
   virtual nb::object open(const Call& call, nb::handle array, Access access, View& view) const = 0;
 
   /// Makes a dense array of `view`'s type, shape and device, and sets `view.data`.
-  virtual nb::object allocate(const Call& call, const View& input, View& view) const = 0;
+  virtual nb::object allocate(const Call& call, View& view) const = 0;
 
   /// Throws if the results, computed behind the library's back, would mislead the caller.
   virtual void check_input(const Call& /*call*/, const View& /*input*/,

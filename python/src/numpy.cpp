@@ -51,7 +51,7 @@ class NumPy final : public Library {
     return copy;
   }
 
-  nb::object allocate(const Call& /*call*/, const View& /*input*/, View& view) const override {
+  nb::object allocate(const Call& /*call*/, View& view) const override {
     std::array<npy_intp, kMaxRank> shape;
     std::ranges::copy(view.shape, shape.begin());
     nb::object array =

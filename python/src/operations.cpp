@@ -90,7 +90,7 @@ nb::object call_operation(const Operation& operation, const Arguments& arguments
     view.shape = shape;
     view.strides = contiguous_strides(shape);
     view.device = input.device;
-    if (!out) results[number] = library.allocate(call, input, view);
+    if (!out) results[number] = library.allocate(call, view);
   }
   if (out) open_outputs(call, library, arguments, views, results);
 

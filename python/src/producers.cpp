@@ -19,7 +19,7 @@ class Jax final : public Library {
                         access, view);
   }
 
-  nb::object allocate(const Call& call, const View& /*input*/, View& view) const override {
+  nb::object allocate(const Call& call, View& view) const override {
     nb::object array =
         module_.attr("empty")(call.input, to_python(view.shape), to_python(name_of(view.dtype)));
     View made;
@@ -60,7 +60,7 @@ class AnyProducer final : public Library {
     return open_capsule(call, array, capsule, access, view);
   }
 
-  nb::object allocate(const Call& /*call*/, const View& /*input*/, View& view) const override {
+  nb::object allocate(const Call& /*call*/, View& view) const override {
     return nb::make_tuple(allocate_dlpack(view), to_python(name_of(view.dtype)));
   }
 

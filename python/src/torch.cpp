@@ -1,5 +1,5 @@
 // PyTorch tensors. The usual call runs no Python code: DLPack's C exchange API gives the view and
-// the stream, and `new_empty` the result. That API checks nothing, so the checks are here.
+// the stream. That API checks nothing, so the checks are here.
 #include "base/text.hpp"
 #include "dlpack.hpp"
 #include "warpfold/error.hpp"
@@ -32,13 +32,17 @@ class Torch final : public Library {
     return resolved;
   }
 
-  nb::object allocate(const Call& call, const View& input, View& view) const override {
+  nb::object allocate(const Call& call, View& view) const override {
     const nb::handle dtype = dtypes_[static_cast<std::size_t>(view.dtype)];
-    nb::object tensor =
-        call.stream && *call.stream != current_stream(view.device)
-            ? helpers_.attr("empty")(call.input, to_python(view.shape), dtype,
-                                     stream_argument(call, view))
-            : new_empty(call.input, view.shape, view.dtype == input.dtype ? nb::handle() : dtype);
+    const nb::object shape = to_python(view.shape);
+    nb::object tensor;
+    if (call.stream && *call.stream != current_stream(view.device)) {
+      tensor = helpers_.attr("empty")(call.input, shape, dtype, stream_argument(call, view));
+    } else if (const nb::handle allocator = direct_allocator(call.input, view.device)) {
+      tensor = allocator(shape, to_python(view.strides), dtype);
+    } else {
+      tensor = call.input.attr("new_empty")(nb::arg("size") = shape, nb::arg("dtype") = dtype);
+    }
     describe_tensor(call, tensor, view);
     return tensor;
   }
@@ -77,24 +81,22 @@ class Torch final : public Library {
            is_true(is_grad_enabled_());
   }
 
-  // `like.new_empty(*shape, dtype=dtype)`. PyTorch parses separate extents faster than a tuple.
-  nb::object new_empty(nb::handle like, const Dims& shape, nb::handle dtype) const {
-    const nb::object extents = to_python(shape);
-    std::array<PyObject*, kMaxRank + 2> values;
-    std::size_t count = 0;
-    values[count++] = like.ptr();
-    if (shape.empty()) values[count++] = extents.ptr();
-    for (int axis = 0; axis < shape.size(); ++axis) {
-      values[count++] = PyTuple_GET_ITEM(extents.ptr(), axis);
-    }
-    values[count] = dtype.ptr();
-    return checked(PyObject_Vectorcall(new_empty_.ptr(), values.data(), count,
-                                       dtype ? dtype_keyword_.ptr() : nullptr));
+  bool is_plain(nb::handle tensor) const {
+    return tensor.type().is(tensor_type_) || tensor.type().is(parameter_type_);
+  }
+
+  // The allocators that torch.compile's generated code calls cost a third of `new_empty`, as they
+  // skip the dispatcher. They know neither subclasses nor any card but the current one.
+  nb::handle direct_allocator(nb::handle like, Device device) const {
+    if (!is_plain(like)) return {};
+    const nb::handle allocator = device.is_cuda() ? empty_cuda_ : empty_cpu_;
+    if (allocator.is_none()) return {};
+    if (device.is_cuda() && nb::cast<int>(current_device_()) != device.index) return {};
+    return allocator;
   }
 
   void describe_tensor(const Call& call, nb::handle tensor, View& view) const {
-    const bool plain = tensor.type().is(tensor_type_) || tensor.type().is(parameter_type_);
-    if (!plain || api_ == nullptr) require_memory(call, tensor);
+    if (!is_plain(tensor) || api_ == nullptr) require_memory(call, tensor);
     if (api_ == nullptr) {
       open_capsule(call, tensor, helpers_.attr("export")(tensor), Access::kRead, view);
       return;
@@ -127,12 +129,13 @@ class Torch final : public Library {
   nb::object helpers_ = nb::module_::import_("warpfold._torch");
   nb::object tensor_type_ = torch_.attr("Tensor");
   nb::object parameter_type_ = import_from("torch.nn", "Parameter");
-  nb::object new_empty_ = tensor_type_.attr("new_empty");
+  nb::object empty_cpu_ = helpers_.attr("EMPTY_CPU");
+  nb::object empty_cuda_ = helpers_.attr("EMPTY_CUDA");
+  nb::object current_device_ = helpers_.attr("CURRENT_DEVICE");
   nb::object is_neg_ = tensor_type_.attr("is_neg");
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
   nb::object increment_version_ = import_from("torch.autograd.graph", "increment_version");
   nb::handle requires_grad_ = intern("requires_grad");
-  nb::object dtype_keyword_ = nb::make_tuple(intern("dtype"));
   std::array<nb::object, kAllDTypes.size()> dtypes_;
   const ExchangeApi* api_ = find_exchange_api(tensor_type_);  // Null before PyTorch 2.10.
 };

@@ -1,9 +1,15 @@
-"""The extension's slow paths for PyTorch: odd tensors, chosen streams, versions before 2.10."""
+"""The extension's helpers for PyTorch: odd tensors, chosen streams, versions before 2.10."""
 
 import torch
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from warpfold import _errors
+
+# Private shortcuts of PyTorch. The extension falls back on `new_empty` where one is None.
+_GUARDS = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+EMPTY_CPU = getattr(_GUARDS, "_empty_strided_cpu", None)
+EMPTY_CUDA = getattr(_GUARDS, "_empty_strided_cuda", None)
+CURRENT_DEVICE = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
 
 
 def _obstacle(tensor: torch.Tensor) -> str | None:

@@ -109,6 +109,16 @@ def test_vmap_is_refused():
         torch.vmap(warpfold.sum)(torch.ones(2, 3))
 
 
+def test_results_are_ordinary_tensors():
+    x = torch.ones(2, 3)
+    with torch.device("meta"):
+        result = warpfold.sum(x, 1)
+    assert (result.device, result.is_inference()) == (x.device, False)
+    assert result.resize_(100)[:2].tolist() == [3, 3]
+    with torch.inference_mode():
+        assert warpfold.sum(x).is_inference()
+
+
 def test_a_subclass_is_kept():
     class Tagged(torch.Tensor):
         pass
@@ -122,10 +132,11 @@ def test_out_of_another_library_is_refused():
         warpfold.sum(torch.ones(2, 3), 1, out=np.empty(2, np.float32))
 
 
-def test_a_pytorch_without_the_exchange_api():
+def test_a_pytorch_without_the_shortcuts():
     printed = run_python("""
         import torch, warpfold
         torch.Tensor.__dlpack_c_exchange_api__ = None
+        torch._C._dynamo.guards._empty_strided_cpu = None
         x = torch.arange(6.0).reshape(2, 3).T
         print(warpfold.sum(x, 1).tolist(), warpfold.argmax(x.requires_grad_()).item())
     """)
