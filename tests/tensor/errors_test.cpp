@@ -128,7 +128,7 @@ TEST_P(BadInput, ANegativeThreadCount) {
 }
 
 TEST_P(BadInput, AResultLargerThanMemory) {
-  const Tensor input = full(kFloat32, dense({1, 2}).broadcast(0, 1L << 55), 1);
+  const Tensor input = full(kFloat32, dense({1, 2}).broadcast(0, 1L << 50), 1);
   EXPECT_TRUE(throws<OutOfMemoryError>([&] { sum(input.view(), 1); }, {"PiB"}));
 }
 

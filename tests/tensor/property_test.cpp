@@ -57,9 +57,10 @@ Layout random_output(const Dims& shape) {
 class Properties : public BackendTest {
  protected:
   void check(Budget budget, const std::function<void()>& property) const {
+    static const bool kExplores = std::getenv("RC_PARAMS") != nullptr;
+    if (!kExplores) setenv("RC_PARAMS", "seed=1", 1);
     rc::detail::TestParams parameters = rc::detail::configuration().testParams;
-    if (std::getenv("RC_PARAMS") == nullptr) {
-      parameters.seed = 1;
+    if (!kExplores) {
       parameters.maxSuccess =
           static_cast<int>(device().is_cuda() ? scaled(budget.slow, budget.card) : 1500);
     }
