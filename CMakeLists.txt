@@ -20,7 +20,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # A fused multiply-add rounds differently, and only some SIMD targets have one.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 if(WARPFOLD_SANITIZE)
-  add_compile_options(-fsanitize=${WARPFOLD_SANITIZE} -fno-sanitize-recover=all -g1)
+  set(sanitizer_options -fsanitize=${WARPFOLD_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+  add_compile_options(${sanitizer_options})
   add_link_options(-fsanitize=${WARPFOLD_SANITIZE})
 endif()
 

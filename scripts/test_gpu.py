@@ -1,0 +1,128 @@
+"""Runs test programs that are already built on a real GPU, in parallel shards.
+
+It needs only Python, the programs in BUILD/tests and, for two stages, compute-sanitizer. So the
+programs may be built on one machine and copied to another. Each shard's output is kept in LOGS.
+"""
+
+import argparse
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from count_tests import count_program, summary
+
+
+@dataclass(frozen=True)
+class Stage:
+    filters: dict[str, str]  # A GoogleTest filter for each program.
+    environment: dict[str, str] = field(default_factory=dict)
+    sanitizer: str | None = None
+    parallel: bool = True
+
+
+_KERNEL_TESTS = "*/cuda-Threads.*:Streams.*:BadInput.*"
+STAGES = {
+    "suite": Stage({"tensor": "*/cuda:MissingLibrary.*", "tensor_cuda": "*", "gpu": "*"}),
+    "no-clusters": Stage(
+        {"tensor": "Operations.Over*/cuda:KnownFaults.*/cuda:Forced.Cluster/cuda:Streams.*"},
+        {"WARPFOLD_CLUSTERS": "0", "WARPFOLD_EARLY_LAUNCH": "0"},
+    ),
+    "large": Stage({"large": "*/cuda"}, parallel=False),
+    "memcheck": Stage({"tensor": _KERNEL_TESTS}, {"WARPFOLD_SLOW_GPU": "1"}, "memcheck"),
+    "racecheck": Stage({"tensor": _KERNEL_TESTS}, {"WARPFOLD_SLOW_GPU": "1"}, "racecheck"),
+}
+
+
+def sanitizer_command(tool: str) -> list[str]:
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    path = shutil.which("compute-sanitizer") or shutil.which(toolkit / "bin/compute-sanitizer")
+    if path is None:
+        raise FileNotFoundError("compute-sanitizer, from the CUDA toolkit, is not on PATH")
+    # The library looks for optional driver functions, which is an error only to the sanitizer.
+    options = ["--error-exitcode=9", "--report-api-errors=no", "--print-limit=10"]
+    return [str(path), f"--tool={tool}", *options]
+
+
+def run_shard(
+    command: list[str], environment: dict[str, str], log: Path, deadline: float
+) -> Counter[str]:
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            command, env=environment, stdout=file, stderr=file, start_new_session=True
+        )
+        try:
+            process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            file.write("\nStopped: the stage ran out of time.\n")
+    output = log.read_text(errors="replace")
+    counts = count_program(output, process.returncode == 0)
+    if counts["failed"]:
+        passing = ("[ RUN", "[       OK", "[---", "[===", "Note:")
+        lines = [line for line in output.splitlines() if line and not line.startswith(passing)]
+        print("\n".join([f"--- {log} (exit status {process.returncode})", *lines[:25]]), flush=True)
+    return counts
+
+
+def run_stage(name: str, arguments: argparse.Namespace) -> Counter[str]:
+    stage = STAGES[name]
+    prefix = sanitizer_command(stage.sanitizer) if stage.sanitizer else []
+    shards = arguments.jobs if stage.parallel else 1
+    deadline = time.monotonic() + arguments.timeout
+    with ThreadPoolExecutor(shards) as pool:
+        runs = []
+        for program, usual_filter in stage.filters.items():
+            path = arguments.build / "tests" / f"{program}_tests"
+            if not path.exists():
+                raise FileNotFoundError(f"{path} is missing; run 'make build-tests'")
+            command = [*prefix, str(path), f"--gtest_filter={arguments.filter or usual_filter}"]
+            for shard in range(shards):
+                environment = os.environ | stage.environment
+                environment |= {
+                    "WARPFOLD_REQUIRE_CUDA": "1",
+                    "GTEST_TOTAL_SHARDS": str(shards),
+                    "GTEST_SHARD_INDEX": str(shard),
+                }
+                log = arguments.logs / f"{name}-{program}-{shard}.log"
+                runs.append(pool.submit(run_shard, command, environment, log, deadline))
+        return sum((run.result() for run in runs), Counter())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stages", nargs="*", help=f"any of {', '.join(STAGES)}; by default all")
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--logs", type=Path, default=Path("build/results/gpu"))
+    # Every shard takes memory on the card, for a context of its own.
+    parser.add_argument("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), 8))
+    parser.add_argument("--filter", help="a GoogleTest filter, in place of each stage's own")
+    parser.add_argument("--timeout", type=float, default=1800, help="seconds for each stage")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.stages) - set(STAGES):
+        parser.error(f"unknown stage {min(unknown)!r}; use {', '.join(STAGES)}")
+    arguments.logs.mkdir(parents=True, exist_ok=True)
+
+    total: Counter[str] = Counter()
+    for name in arguments.stages or STAGES:
+        start = time.monotonic()
+        try:
+            counts = run_stage(name, arguments)
+        except OSError as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            counts = Counter(["failed"])
+        print(f"{name}: {summary(counts)} in {time.monotonic() - start:.0f} s", flush=True)
+        total += counts
+    print(f"total: {summary(total)}")
+    return 1 if total["failed"] or not total["passed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
