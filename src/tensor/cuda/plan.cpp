@@ -110,7 +110,7 @@ int stack_depth(std::int64_t pushes) {
   return 56;
 }
 
-void split_rows(const Layout& layout, bool pairwise, Plan& plan) {
+void split_rows(const Layout& layout, bool pairwise, bool split_is_forced, Plan& plan) {
   device::Settings& settings = plan.settings;
   Tuning& tuning = plan.tuning;
   const std::int64_t all_steps =
@@ -119,7 +119,7 @@ void split_rows(const Layout& layout, bool pairwise, Plan& plan) {
     return pairwise ? ceil_pow2(ceil_div(all_steps, parts)) : ceil_div(all_steps, parts);
   };
   plan.steps = steps_for(tuning.split);
-  if (tuning.split > 1) {
+  if (tuning.split > 1 && !split_is_forced) {
     tuning.split = static_cast<int>(std::max<std::int64_t>(ceil_div(all_steps, plan.steps), 2));
   }
 
@@ -159,6 +159,12 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
   if (plan.tiles > std::numeric_limits<int>::max() / plan.tuning.split) {
     refuse(problem, "the launch would have over 2^31 blocks; reduce fewer rows in one call");
   }
+  const std::int64_t step_positions =
+      std::int64_t{plan.tuning.lanes} * settings.unroll * layout.pack_size;
+  if (!settings.wide_index && plan.tuning.split * plan.steps * step_positions >= 1LL << 31) {
+    refuse(problem, "a split of ", plan.tuning.split, " reaches far beyond rows of ",
+           problem.reduced_count, " elements; use a smaller one");
+  }
   if (settings.finisher == Finisher::kLastBlock && plan.tiles > gpu::Scratch::kCounters) {
     refuse(problem, "at most ", gpu::Scratch::kCounters,
            " groups of outputs can be split over the ", "grid, and here are ", plan.tiles,
@@ -168,7 +174,7 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
   plan.shape.block_threads = plan.tuning.block_threads;
   plan.shape.cluster_blocks = settings.finisher == Finisher::kCluster ? plan.tuning.split : 1;
   plan.shape.early_launch = true;
-  
+
   plan.shape.shared_bytes = settings.staging_offset(plan.reducer.state_bytes);
   if (settings.access == Access::kStaged) {
     plan.shape.shared_bytes +=
@@ -199,7 +205,7 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   settings.wide_index = needs_wide_index(problem);
   settings.scattered_index = !problem.index_is_position();
   lay_out_threads(layout, plan);
-  split_rows(layout, options.invariant && !plan.reducer.exact, plan);
+  split_rows(layout, options.invariant && !plan.reducer.exact, options.tuning.split != 0, plan);
   if (settings.access == Access::kShifted && settings.reduced_rank == 1 && !settings.pairwise &&
       plan.tuning.lanes >= device::kWarpSize) {
     settings.access = Access::kPeeled;

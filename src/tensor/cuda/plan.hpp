@@ -28,7 +28,7 @@ struct Plan {
   std::int64_t tiles;  ///< Groups of outputs; each has `tuning.split` blocks.
   std::int64_t steps;
   gpu::LaunchShape shape;
-  
+
   std::vector<MergeLaunch> merges;  ///< Only the iterative and two-pass strategies have any.
 
   std::int64_t scratch_bytes;

@@ -1,0 +1,2 @@
+warpfold_add_tests(tensor_cuda)
+target_link_libraries(tensor_cuda_tests PRIVATE test_support)
