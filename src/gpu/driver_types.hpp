@@ -17,7 +17,6 @@ enum class Result : unsigned {
   kInvalidValue = 1,
   kOutOfMemory = 2,
   kNotInitialized = 3,
-  kStubLibrary = 34,
   kNoDevice = 100,
 };
 
