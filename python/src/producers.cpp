@@ -25,6 +25,7 @@ class Jax final : public Library {
     View made;
     open(call, array, Access::kRead, made);
     view.data = made.data;
+    view.device = made.device;
     if (view.rank() > 0) view.strides = made.strides;
     return nb::make_tuple(array, to_python(view.shape));
   }

@@ -111,7 +111,7 @@ class Torch final : public Library {
     // A tensor without memory reports its storage offset as its address.
     constexpr std::uintptr_t kBeyondAnyOffset = std::uintptr_t{1} << 40;
     if (reinterpret_cast<std::uintptr_t>(view.data) < kBeyondAnyOffset &&
-        lacks_storage(tensor, view)) {
+        element_count(view.shape) > 0 && lacks_storage(tensor, view)) {
       require_memory(call, tensor);
     }
   }

@@ -30,6 +30,10 @@ def export(operation: str, array: jax.Array) -> object:
             f"{operation}: the array is spread over {len(array.devices())} devices; "
             "jax.device_put it on one"
         )
+    if array.sharding.memory_kind == "pinned_host":
+        raise _errors.ValueError(
+            f"{operation}: the array is offloaded to pinned host memory; pass numpy.asarray(x)"
+        )
     try:
         return array.block_until_ready().__dlpack__()
     except (jax.errors.JaxRuntimeError, BufferError, NotImplementedError) as error:
