@@ -95,7 +95,9 @@ class Cpu(Device):
         warm_up = [sample()]
         while sum(warm_up) < budget.seconds * 1e5 and len(warm_up) < budget.most:
             warm_up.append(sample())
-        samples = [sample() for _ in range(budget.samples(warm_up[-1] / 1e6))]
+        # A call that outlasts the whole budget needed no warming up, and is too slow to waste.
+        samples = [us for us in warm_up if us > budget.seconds * 1e6]
+        samples += [sample() for _ in range(budget.samples(warm_up[-1] / 1e6) - len(samples))]
         return Samples(samples, samples, 1)
 
     def kernels(self, call: Call, inputs: Inputs) -> list[Kernel]:

@@ -98,10 +98,8 @@ def limits(record: Record) -> list[str]:
     if not record.complete:
         found.append("The run was interrupted; only its finished cases count.")
     if counts := [len(result.device_us) for result in results if result.status == "ok"]:
-        found.append(
-            f"A figure rests on {min(counts)} to {max(counts)} samples; with under 100, p99 is "
-            "little more than the largest."
-        )
+        span = " to ".join(map(str, sorted({min(counts), max(counts)})))
+        found.append(f"A figure rests on {span} samples; with under 100, p99 is near the largest.")
     warm = [
         row.case.name
         for row in record.rows

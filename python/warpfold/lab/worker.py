@@ -114,7 +114,6 @@ def serve(kind: str, method: Method, work: Work, parent: Connection) -> None:
 def fill_caches(kind: str, work: Work) -> None:
     """Runs each profile once for what it compiles. Failures show later, when it is measured."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ["OMP_NUM_THREADS"] = "1"
     with contextlib.suppress(Exception):
         device = open_device(kind)
         for case, profiles in work:

@@ -22,7 +22,7 @@ _DTYPES = ("float16", "bfloat16", "float32")
 def _entry(architecture: int) -> Any:
     """The C function, or why there is none: a failed build is too slow to repeat for each case."""
     try:
-        function = ctypes.CDLL(str(cub_library(architecture))).cub_reduce
+        function: Any = ctypes.CDLL(str(cub_library(architecture))).cub_reduce
     except (UnavailableError, LabError, OSError) as error:
         return describe(error)
     function.argtypes = [c_int, c_int, c_void_p, c_void_p, c_int, c_int] + [c_void_p] * 3

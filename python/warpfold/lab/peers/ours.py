@@ -34,7 +34,7 @@ def calls(job: Job) -> list[Call]:
             run(job.inputs.copies[0])
         except ValueError as error:
             raise UnavailableError(str(error)) from error
-    options = job.options | ({"k": case.k} if case.k else {})
+    options: dict[str, Any] = job.options | ({"k": case.k} if case.k else {})
     try:
         explanation = warpfold.explain(case.op, job.inputs.probe, axis=case.axis, **options)
     except Exception as error:  # A call with no explanation is still worth timing.

@@ -84,7 +84,7 @@ def two_phase(job: Job) -> list[Call]:
     grid = case.rows, -(-columns // block)
     fits = case.elements <= _MOST_ELEMENTS and grid[1] < 2**16
     if case.op != "argmax" or not case.rows_are_contiguous or not fits:
-        raise UnavailableError("only finds the argmax of contiguous rows of under 2^28 elements")
+        raise UnavailableError("only finds the argmax of contiguous rows, in up to 2^30 elements")
 
     def run(values: Any) -> torch.Tensor:
         indices = torch.full(shape, columns, dtype=torch.int32, device="cuda")

@@ -1,8 +1,9 @@
 """Turns records into reports: what goes in them, in which order."""
 
+import re
 from pathlib import Path
 
-from ..decision import claims_of, decide, limits
+from ..decision import Decision, claims_of, decide, limits
 from ..errors import LabError
 from ..files import write_text
 from ..record import Record
@@ -29,13 +30,15 @@ def _provenance(record: Record) -> Paragraph:
     driver = f", driver {record.machine['driver']}" if "driver" in record.machine else ""
     versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
     commit = f" at commit {record.commit}" if record.commit else ""
+    # Where the record was saved has no bearing on repeating the run.
+    command = re.sub(r" (-o|--output)[ =]('[^']*'|\S+)", "", record.command)
     return Paragraph(
         f"{record.card}{driver}; {versions}. Measured on {record.started[:10]}{commit} by: "
-        f"{record.command}"
+        f"{command}"
     )
 
 
-def _decisions(record: Record) -> list[Block]:
+def _decisions(record: Record) -> list[Decision]:
     return [decide(record, claim) for claim in claims_of(record)]
 
 
@@ -56,7 +59,8 @@ def brief(record: Record) -> list[Block]:
     if record.overheads:
         return tables.overheads(record)
     blocks: list[Block] = [tables.times(record, verdicts=True), tables.sets(record)]
-    blocks += [*tables.agreement(record)[:1], *_decisions(record)]
+    blocks += tables.agreement(record)[:1]
+    blocks += [each for each in _decisions(record) if each.verdict != "undecided"]
     blocks += [tables.profiled(row) for row in record.rows[:1]]
     idle = [
         p.name
@@ -85,7 +89,7 @@ def full(record: Record) -> list[Block]:
         if any(result.status == "ok" for result in row.results.values())
     ]
     sections: dict[str, list[Block]] = {
-        "Decision": _decisions(record),
+        "Decision": [*_decisions(record)],
         "Limits of the evidence": [Bullets(limits(record))],
         "Figures": [Paragraph(_LEGEND), tables.sets(record), *pictures, tables.figures(record)],
         "Every profile, in µs": [tables.times(record)],

@@ -32,7 +32,7 @@ class Table:
     def columns(self) -> list[tuple[list[str], bool]]:
         """Each column from its header down, and whether it holds numbers."""
         every = map(list, zip(self.header, *self.rows, strict=True))
-        number = re.compile(r"[-+]?[\d.]*( of \d+| ?[%x*])?")
+        number = re.compile(r"[-+]?[\d.]*( of \d+| x \d+| ([KMG]i)?B|e-\d+|[%*])?")
         return [
             (cells, all(map(number.fullmatch, cells[1:])))
             for cells in every

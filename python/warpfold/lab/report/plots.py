@@ -13,8 +13,6 @@ from .document import Plot, format_bytes, format_us
 
 _WIDTH = 960
 _SERIES_COLOURS = 10
-# The speed-up at which a map's colour is deepest.
-_DEEPEST = 8
 
 
 def _svg(height: float, label: str, parts: list[str]) -> str:
@@ -141,9 +139,10 @@ def _map(
     parts = [_text(left + across * len(widths) / 2, 12, "columns"), _text(98, 36, "rows", "end")]
     parts += [_text(left + across * (at + 0.5), 36, str(n)) for at, n in enumerate(widths)]
     parts += [_text(98, top + step * (at + 0.5), str(n), "end") for at, n in enumerate(heights)]
+    deepest = max(math.log(2), *(abs(math.log(ratio)) for ratio in cells.values()))
     for (rows, columns), ratio in cells.items():
         x, y = left + across * widths.index(columns), top + step * heights.index(rows)
-        depth = 0.06 + 0.6 * min(1, abs(math.log(ratio, _DEEPEST)))
+        depth = 0.06 + 0.6 * abs(math.log(ratio)) / deepest
         parts.append(_box("win" if ratio >= 1 else "loss", x, y, across - 3, step - 3, depth))
         parts.append(_text(x + across / 2, y + step / 2, f"{ratio:.2f}x"))
     return top + step * len(heights) + 4, parts

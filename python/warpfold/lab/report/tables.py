@@ -85,7 +85,7 @@ def sets(record: Record) -> Table:
                 _cost(max(filter(None, costs), default=None)),
             ]
         )
-    header = ["Set", "Timed", "On target", "Speed-up", "Lowest", "Of floor", "Invariant", "At most"]
+    header = ["Set", "Timed", "On target", "Speed-up", "Lowest", "Of floor", "Invariant", "Highest"]
     return Table(header, lines if ours else [])
 
 
