@@ -104,9 +104,10 @@ Result compile(Program& program, int architecture) {
   for (const auto& [name, text] : program.headers) write(directory.path() / name, text);
   write(directory.path() / program.name, program.source + entry_definition(program));
 
+  // -Og compiles as quickly as -O0, which writes far more code, and runs several times faster.
   // clang-format off
   const bool compiled = run({
-      WARPFOLD_HOST_COMPILER, "-std=c++20", "-O0", "-w", "-pipe", "-nostdinc", "-I.",
+      WARPFOLD_HOST_COMPILER, "-std=c++20", "-Og", "-w", "-pipe", "-nostdinc", "-I.",
       "-DWARPFOLD_EMULATOR_WARP_SIZE=" + std::to_string(warp_size_of(program.source)),
       "-include", "prelude.hpp",
       "-ffp-contract=off", "-fno-strict-aliasing", "-fsigned-char",
