@@ -205,8 +205,9 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   settings.wide_index = needs_wide_index(problem);
   settings.scattered_index = !problem.index_is_position();
   lay_out_threads(layout, plan);
-  split_rows(layout, options.invariant && !plan.reducer.exact, options.tuning.split != 0, plan);
-  if (settings.access == Access::kShifted && settings.reduced_rank == 1 && !settings.pairwise &&
+  const bool keeps_order = options.invariant && !plan.reducer.exact;
+  split_rows(layout, keeps_order, options.tuning.split != 0, plan);
+  if (settings.access == Access::kShifted && settings.reduced_rank == 1 && !keeps_order &&
       plan.tuning.lanes >= device::kWarpSize) {
     settings.access = Access::kPeeled;
   }
