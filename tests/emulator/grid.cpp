@@ -1,6 +1,7 @@
 #include "emulator/grid.hpp"
 
 #include <algorithm>
+#include <csetjmp>
 #include <cstdlib>
 #include <numeric>
 #include <utility>
@@ -70,6 +71,7 @@ int cluster_arrived = 0;
 int cluster_phase = 0;
 
 Fiber launcher;
+sigjmp_buf after_signal;
 Thread* current = nullptr;
 const char* fault = nullptr;
 std::array<ScheduledWarp*, warps.size()> queue;
@@ -91,6 +93,12 @@ Word random_below(Word bound) {
   fault = reason;
   current->fiber.switch_to(launcher);
   std::abort();
+}
+
+// Sanitizers see a jump out of a signal handler, but would miss a switch of fibers.
+[[noreturn]] void fail_in_signal_handler(const char* reason) {
+  fault = reason;
+  siglongjmp(after_signal, 1);
 }
 
 void make_ready(ScheduledWarp& warp, Word lanes) {
@@ -275,7 +283,7 @@ void run_cluster(unsigned cluster) {
     prepare_block(rank, cluster * grid.cluster_blocks + rank);
   }
 
-  resume(launcher, take_from_random_warp());
+  if (sigsetjmp(after_signal, 1) == 0) resume(launcher, take_from_random_warp());
 
   if (fault == nullptr && cluster_alive > 0) fault = "deadlock: all threads that are left wait";
   if (fault != nullptr) {
@@ -303,7 +311,7 @@ void run_grid(const Grid& launched, const void* launched_parameter) {
   std::iota(order.begin(), order.end(), 0);
   for (std::size_t i = order.size(); i > 1; --i) std::swap(order[i - 1], order[random_below(i)]);
 
-  const FaultTrap trap(fail);
+  const FaultTrap trap(fail_in_signal_handler);
   for (const unsigned cluster : order) run_cluster(cluster);
   check_margins();
 }

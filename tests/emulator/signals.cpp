@@ -19,8 +19,7 @@ FaultTrap::FaultTrap(void (*on_fault)(const char*)) : on_fault_(on_fault), threa
   sigaltstack(&stack, &earlier_stack_);
   struct sigaction action {};
   action.sa_handler = handle;
-  // The handler never returns, so nothing would unblock the signal.
-  action.sa_flags = SA_ONSTACK | SA_NODEFER;
+  action.sa_flags = SA_ONSTACK;
   for (std::size_t i = 0; i < kSignals.size(); ++i) {
     sigaction(kSignals[i], &action, &earlier_actions_[i]);
   }

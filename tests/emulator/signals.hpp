@@ -6,8 +6,8 @@
 
 namespace warpfold::emulator {
 
-/// While it lives, a hardware fault on the calling thread calls `on_fault`, which must not return.
-/// Only one may exist at a time.
+/// While it lives, a hardware fault on the calling thread calls `on_fault`, which must leave by
+/// siglongjmp. Only one may exist at a time.
 class FaultTrap {
  public:
   explicit FaultTrap(void (*on_fault)(const char* reason));
