@@ -1,0 +1,54 @@
+// Declaring verbs and their flags. Only command.cpp includes CLI11, which is slow to compile.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "warpfold/error.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace warpfold::cli {
+
+/// The command line is wrong whatever the files hold. The exit status is 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A handle to the program or to one of its verbs.
+class Command {
+ public:
+  /// Called with each value in turn. Any Error that it throws becomes a UsageError.
+  using Setter = std::function<void(const std::string&)>;
+
+  explicit Command(CLI::App& app) : app_(&app) {}
+
+  /// `group` is the heading that the verb is listed under.
+  Command verb(std::string_view name, std::string_view summary, std::string_view group) const;
+  void alias(std::string_view name) const;
+  void example(const std::string& text) const;
+
+  /// `names` is such as "-o,--output". Targets must live as long as the action.
+  void flag(const std::string& names, const std::string& help, bool& target) const;
+  void option(const std::string& names, const std::string& value_name, const std::string& help,
+              Setter setter) const;
+
+  /// Required: one positional argument, or one and more.
+  void argument(const std::string& name, const std::string& help, Setter setter) const;
+  void arguments(const std::string& name, const std::string& help, Setter setter) const;
+
+  /// What the verb does, once the whole command line has been accepted.
+  void action(std::function<void()> run) const;
+
+ private:
+  CLI::App* app_;
+};
+
+/// Lets `add_verbs` declare the verbs, then runs the one asked for, or prints help.
+void run_command_line(int argc, char** argv, const std::function<void(const Command&)>& add_verbs);
+
+}  // namespace warpfold::cli
