@@ -59,7 +59,11 @@ void Command::argument(const std::string& name, const std::string& help, Setter 
 }
 
 void Command::arguments(const std::string& name, const std::string& help, Setter setter) const {
-  add_values(*app_, name, help, std::move(setter))->expected(-1)->allow_extra_args()->required();
+  add_values(*app_, name, help, std::move(setter))
+      ->expected(1, -1)
+      ->take_all()
+      ->allow_extra_args()
+      ->required();
 }
 
 void Command::action(std::function<void()> run) const { app_->callback(std::move(run)); }

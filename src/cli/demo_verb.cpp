@@ -100,8 +100,8 @@ void run(const Request& request) {
                                       measure(large, device, request.options)};
 
   const ConstView sample(nullptr, DType::kBFloat16, large, contiguous_strides(large), device);
-  print(concat("argmax over rows of bfloat16 logits on ", to_string(device), ": ",
-               explain(Op::kArgmax, sample, -1, {}, request.options).device, "\n\n"));
+  const std::string hardware = explain(Op::kArgmax, sample, -1, {}, request.options).device;
+  print(concat("argmax over rows of bfloat16 logits on ", hardware, "\n\n"));
   print_table(rows);
   print(
       "\nEvery index equals a plain loop's. Times are wall-clock medians for one of many calls on\n"

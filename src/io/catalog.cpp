@@ -146,10 +146,11 @@ void qualify_and_sort(std::vector<StoredTensor>& tensors) {
     all.emplace_back(tensor.name);
     if (tensor.name.find(wanted) != std::string::npos) containing.emplace_back(tensor.name);
   }
-  const std::string remedy =
-      containing.size() == 1
-          ? concat("did you mean '", containing.front(), "'?")
-          : suggest(wanted.substr(0, kLongestSuggested), containing.empty() ? all : containing);
+  std::string remedy = containing.empty() ? suggest(wanted.substr(0, kLongestSuggested), all)
+                                          : concat("did you mean '", containing.front(), "'?");
+  if (containing.size() > 1) {
+    remedy += concat(" The pattern '*", wanted, "*' matches ", containing.size(), " tensors");
+  }
   throw ValueError(concat("no tensor is named ", in_quotes(wanted), "; ", printable(remedy)));
 }
 

@@ -77,7 +77,8 @@ Format detect_format(std::string_view bytes, const std::filesystem::path& path) 
   for (const Signature& signature : kSignatures) {
     if (bytes.starts_with(signature.start)) throw_file_error(path, signature.advice);
   }
-  // Its reader can say more closely what is wrong.
+  // Their readers can say more closely what is wrong.
+  if (path.extension() == ".json") return Format::kShardIndex;
   if (path.extension() == ".safetensors") return Format::kSafetensors;
   throw_file_error(path,
                    "this is not a .npy file, a .safetensors file or a checkpoint's index; "

@@ -2,9 +2,11 @@
 
 import gzip
 import io
+import os
 import pickle
 import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -49,6 +51,7 @@ WRONG_FILES = {
     "logits.npy.gz": (gzip.compress(NPY), "decompress"),
     "model.gguf": (b"GGUF\x03\0\0\0" + bytes(16), "GGUF"),
     "config.json": (b'{"layers": 6}', "weight_map"),
+    "index.json": (b'// notes\n{"weight_map": {}}', "invalid JSON at byte 1"),
     "table.csv": (b"1,2\n3,4\n", "numpy.save"),
     "nothing.npy": (b"", "empty"),
 }
@@ -82,11 +85,25 @@ def test_a_header_length_that_spells_a_signature(tmp_path, length):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("x.npy", NPY), ("x.safetensors", SAFETENSORS)], ids=["npy", "safetensors"]
+    ("name", "content"),
+    [("x.npy", NPY), ("x.safetensors", SAFETENSORS)],
+    ids=["npy", "safetensors"],
 )
 def test_every_truncation(tmp_path, name, content):
     for size in range(6, len(content)):
         assert "truncated" in failure("sum", write(tmp_path, name, content[:size]))
+
+
+def test_a_file_that_shrinks_while_it_is_read(tmp_path):
+    path, gate = write(tmp_path, "x.npy", NPY), tmp_path / "gate"
+    os.mkfifo(gate)
+    with ThreadPoolExecutor() as pool:
+        message = pool.submit(failure, "sum", path, gate)
+        # The command opens the pipe only once it has mapped the file before it.
+        with open(gate, "wb") as pipe:
+            os.truncate(path, 0)
+            pipe.write(NPY)
+    assert "shrank" in message.result()
 
 
 def accepted(path):

@@ -45,7 +45,9 @@ def sharded(tmp_path):
     tensors = {f"layer.{number}": sample(9) + 20 * number for number in range(6)}
     places = {name: f"part-{number % 3}.safetensors" for number, name in enumerate(tensors)}
     for shard in set(places.values()):
-        checkpoint(tmp_path, {name: tensors[name] for name in places if places[name] == shard}, shard)
+        checkpoint(
+            tmp_path, {name: tensors[name] for name in places if places[name] == shard}, shard
+        )
     (tmp_path / INDEX).write_text(json.dumps({"metadata": {}, "weight_map": places}, indent=2))
     (tmp_path / "config.json").write_text('{"layers": 6}')
     (tmp_path / "._part-0.safetensors").write_text("a resource fork")
@@ -82,6 +84,7 @@ def test_choosing_tensors(tmp_path):
     assert list(results("sum", path, "--tensor", names[2], "--tensor", names[3])) == names[2:4]
     assert "did you mean 'h.2.weight'?" in failure("sum", path, "--tensor", "h.2.wieght")
     assert f"did you mean '{names[0]}'?" in failure("sum", path, "--tensor", "wte.weight")
+    assert "'*bias*' matches 2 tensors" in failure("sum", path, "--tensor", "bias")
 
 
 def test_the_table_marks_what_stands_out(tmp_path):

@@ -85,6 +85,6 @@ def test_info(tmp_path):
 
 def test_demo():
     text = run("demo").stdout
-    assert ("on cpu" if gpu_problem() else "on cuda:") in text
+    assert ("on cpu" if gpu_problem() else document("info")["gpus"][0]["name"]) in text
     assert len(re.findall(r"[\d.]+ us +[\d.]+ GB/s", text)) == 2
     assert "Every index equals a plain loop's" in text
