@@ -53,7 +53,9 @@ test-gpu: build-tests
 
 sanitize: sanitize-address sanitize-thread
 
-# Tests ask for more memory than there is, and start threads after a fork.
+# The emulated kernels are the same in every build. The sanitizers are told that tests ask for more
+# memory than there is, and start threads after a fork.
+sanitize-address sanitize-thread: export WARPFOLD_CACHE_DIR := $(CURDIR)/build/tests/emulator-cache
 sanitize-address: export ASAN_OPTIONS := allocator_may_return_null=1:protect_shadow_gap=0
 sanitize-address: export UBSAN_OPTIONS := print_stacktrace=1
 sanitize-address: export WARPFOLD_COMMAND := $(CURDIR)/build-address/warpfold

@@ -30,7 +30,7 @@ int main() {
 
   // Memory of your own, in and out: the first and last columns, by their strides.
   float totals[2];
-  warpfold::sum({scores, {2, 2}, {3, 2}}, 0, {totals, {2}});
+  warpfold::sum({scores, {2, 2}, {3, 2}}, 0, warpfold::View(totals, {2}));
   print("totals of the outer columns", std::span<float>(totals));
 
   try {

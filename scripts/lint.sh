@@ -42,9 +42,7 @@ else
     echo "lint: mypy" >&2
     mypy python/warpfold scripts || failed+=(mypy)
   fi
-  # The compile commands are GCC's, and clang does not know all of its options.
-  check clang-tidy '\.cpp$' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build --quiet \
-    --extra-arg=-w --extra-arg=-fno-caret-diagnostics
+  check clang-tidy '\.cpp$' python3 scripts/tidy.py --jobs "${JOBS:-$(nproc)}"
 fi
 
 ((${#failed[@]} == 0)) || { echo "lint: failed: ${failed[*]}" >&2; exit 1; }

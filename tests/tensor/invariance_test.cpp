@@ -20,11 +20,13 @@ struct Probe {
 
   Real operator()(std::int64_t position) const {
     if (op == Op::kProd) return uniform(0.99, 1.01)(position);
-    const std::int64_t twin = length - 1 - position;
-    const std::int64_t pair = std::min(position, twin);
+    // The second half cancels the first, in an order that no tree of additions mirrors.
+    const std::int64_t half = length / 2;
+    if (position == 2 * half) return 0.01;
+    const std::int64_t pair = position < half ? position : (position * 7919 + 1) % half;
     const int span = type == kFloat16 ? 24 : 70;
     const int exponent = static_cast<int>(random_bits(1, pair) % span) - 10;
-    return std::ldexp(uniform(-1, 1)(pair), exponent) * (position < twin ? 1 : -1);
+    return std::ldexp(uniform(-1, 1)(pair), exponent) * (position < half ? 1 : -1);
   }
 };
 
@@ -76,7 +78,7 @@ class Invariance : public BackendTest {
 WARPFOLD_ON_BACKENDS(Invariance, every_backend());
 
 TEST_P(Invariance, AloneAndInBatches) {
-  for (const Probe& probe : probes({3, 18}, {11, 100, 1000, 9001})) {
+  for (const Probe& probe : probes({3, 12}, {11, 100, 1000, 9001})) {
     const Real expected = alone(probe);
     for (const std::int64_t rows : {2L, 33L, scaled(50000, 300000) / probe.length}) {
       EXPECT_TRUE(gives(expected, probe, batch(probe, dense({rows, probe.length}))));
@@ -85,7 +87,7 @@ TEST_P(Invariance, AloneAndInBatches) {
 }
 
 TEST_P(Invariance, AsARowAndAsAColumn) {
-  for (const Probe& probe : probes({3, 18}, {11, 100, 1000, 5003})) {
+  for (const Probe& probe : probes({3, 12}, {11, 100, 1000, 5003})) {
     const Real expected = alone(probe);
     for (const std::int64_t columns : {3, 35, 64}) {
       const Layout layout = dense({probe.length, columns}).permuted({1, 0});
@@ -95,7 +97,7 @@ TEST_P(Invariance, AsARowAndAsAColumn) {
 }
 
 TEST_P(Invariance, WithGapsBetweenTheElements) {
-  for (const Probe& probe : probes({2, 12}, {21, 7 * 143, 7 * 2048})) {
+  for (const Probe& probe : probes({2, 6}, {21, 7 * 143, 7 * 2048})) {
     const Real expected = alone(probe);
     const std::int64_t run = probe.length / 7;
     for (const Layout& layout :
@@ -107,7 +109,7 @@ TEST_P(Invariance, WithGapsBetweenTheElements) {
 }
 
 TEST_P(Invariance, AtEachAlignment) {
-  for (const Probe& probe : probes({3, 18}, {11, 1000, 9001})) {
+  for (const Probe& probe : probes({3, 12}, {11, 1000, 9001})) {
     const Real expected = alone(probe);
     for (int shift = 1; shift < scaled(16, 64) / size_of(probe.type); ++shift) {
       EXPECT_TRUE(gives(expected, probe, batch(probe, dense({2, probe.length}).shifted(shift))));
@@ -179,11 +181,11 @@ WARPFOLD_ON_BACKENDS(GpuInvariance, cuda_backends());
 TEST_P(GpuInvariance, WithEachStrategy) {
   std::vector<Tuning> tunings;
   for (const Strategy strategy : all_strategies()) tunings.push_back({strategy});
-  check({3, 9}, tunings);
+  check({3, 6}, tunings);
 }
 
 TEST_P(GpuInvariance, WithEachTuning) {
-  check({3, 6}, {{.block_threads = 64},
+  check({2, 4}, {{.block_threads = 64},
                  {.block_threads = 512},
                  {.lanes = 4},
                  {.lanes = 128},

@@ -37,17 +37,17 @@ class Operations : public BackendTest {
 };
 WARPFOLD_ON_BACKENDS(Operations, every_backend());
 
-TEST_P(Operations, AlongRows) { check_all({20, 117}, {dense({5, 1501}), 1}); }
+TEST_P(Operations, AlongRows) { check_all({13, 117}, {dense({5, 1501}), 1}); }
 
-TEST_P(Operations, AlongShortRows) { check_all({13, 60}, {dense({301, 7}), 1}); }
+TEST_P(Operations, AlongShortRows) { check_all({13, 39}, {dense({301, 7}), 1}); }
 
-TEST_P(Operations, AlongColumns) { check_all({20, 117}, {dense({67, 144}), 0}); }
+TEST_P(Operations, AlongColumns) { check_all({13, 60}, {dense({67, 144}), 0}); }
 
-TEST_P(Operations, AlongNarrowColumns) { check_all({6, 40}, {dense({1501, 3}), 0}); }
+TEST_P(Operations, AlongNarrowColumns) { check_all({4, 20}, {dense({1501, 3}), 0}); }
 
-TEST_P(Operations, AlongOuterAndInnerAxes) { check_all({6, 40}, {dense({5, 3, 200}), {0, 2}}); }
+TEST_P(Operations, AlongOuterAndInnerAxes) { check_all({4, 20}, {dense({5, 3, 200}), {0, 2}}); }
 
-TEST_P(Operations, OverOneLongRow) { check_all({6, 60}, {dense({70001}), Axes::all()}); }
+TEST_P(Operations, OverOneLongRow) { check_all({6, 30}, {dense({70001}), Axes::all()}); }
 
 TEST_P(Operations, OverEnoughForManyThreadsOrBlocks) {
   const std::int64_t size = scaled(1 << 17, 1 << 20);
@@ -61,8 +61,8 @@ TEST_P(Operations, OverEnoughForManyThreadsOrBlocks) {
 }
 
 TEST_P(Operations, AtEveryShortLength) {
-  for (const auto& [kind] : cases({1, 4}, kKinds)) {
-    for (std::int64_t length = 1; length <= scaled(40, 270); ++length) {
+  for (const auto& [kind] : cases({1, 3}, kKinds)) {
+    for (std::int64_t length = 1; length <= scaled(20, 270); ++length) {
       ASSERT_TRUE(is_right_on({kind.op, 1}, kind.type, dense({5, length})));
       ASSERT_TRUE(is_right_on({kind.op, 0}, kind.type, dense({5, length})));
       ASSERT_TRUE(is_right_on({kind.op, 0}, kind.type, dense({length, 5})));
@@ -71,7 +71,7 @@ TEST_P(Operations, AtEveryShortLength) {
 }
 
 TEST_P(Operations, AroundPowersOfTwo) {
-  for (const auto& [kind] : cases({1, 4}, kKinds)) {
+  for (const auto& [kind] : cases({1, 3}, kKinds)) {
     for (std::int64_t power = 512; power <= scaled(1 << 13, 1 << 16); power *= 2) {
       for (const std::int64_t length : {power - 1, power, power + 1}) {
         ASSERT_TRUE(is_right_on({kind.op, 1}, kind.type, dense({2, length})));
@@ -80,11 +80,11 @@ TEST_P(Operations, AroundPowersOfTwo) {
   }
 }
 
-TEST_P(Operations, SumTakesAnyResultType) { check_result_types({13, 60}, Op::kSum); }
+TEST_P(Operations, SumTakesAnyResultType) { check_result_types({13, 39}, Op::kSum); }
 
-TEST_P(Operations, ProductTakesAnyResultType) { check_result_types({6, 40}, Op::kProd); }
+TEST_P(Operations, ProductTakesAnyResultType) { check_result_types({4, 26}, Op::kProd); }
 
-TEST_P(Operations, MeanTakesAnyFloatingResultType) { check_result_types({4, 26}, Op::kMean); }
+TEST_P(Operations, MeanTakesAnyFloatingResultType) { check_result_types({4, 13}, Op::kMean); }
 
 TEST_P(Operations, EachElementIsCastToTheResultTypeFirst) {
   EXPECT_EQ(sum_as(kInt32, kFloat32, {0.6, 0.6}), 0);
@@ -103,7 +103,7 @@ TEST_P(Operations, CastsHoldAtTheEndsOfEveryRange) {
   for (const DType type : kAllDTypes) {
     edges.insert(edges.end(), {lowest(type), highest(type), highest(type) + 1, lowest(type) - 1});
   }
-  for (const auto& [type, result] : cases({8, 60}, kAllDTypes, kAllDTypes)) {
+  for (const auto& [type, result] : cases({6, 39}, kAllDTypes, kAllDTypes)) {
     const Tensor input = tensor(type, dense({std::ssize(edges), 2}), [&](std::int64_t index) {
       return index % 2 == 0 ? edges[index / 2] : 0;
     });

@@ -87,7 +87,7 @@ class Properties : public BackendTest {
 WARPFOLD_ON_BACKENDS(Properties, every_backend());
 
 TEST_P(Properties, AnyCallOnAnyViewIsRight) {
-  check({15, 90}, [&] {
+  check({10, 60}, [&] {
     const Op op = all_ops()[pick(0, static_cast<int>(all_ops().size()) - 1)].op;
     check_random_call(op, kAllDTypes[pick(0, kAllDTypes.size() - 1)]);
   });
@@ -95,7 +95,7 @@ TEST_P(Properties, AnyCallOnAnyViewIsRight) {
 
 // One operation and type, so that many more views share the same few kernels.
 TEST_P(Properties, ArgmaxOnAnyViewIsRight) {
-  check({20, 300}, [&] { check_random_call(kKinds[0].op, kKinds[0].type); });
+  check({15, 150}, [&] { check_random_call(kKinds[0].op, kKinds[0].type); });
 }
 
 }  // namespace

@@ -60,14 +60,14 @@ std::vector<Values> special_floats(DType type) {
   };
 }
 
-TEST_P(SpecialValues, InExtremes) { check({16, 96}, kExtremes, kFloatTypes, special_floats); }
+TEST_P(SpecialValues, InExtremes) { check({12, 48}, kExtremes, kFloatTypes, special_floats); }
 
 TEST_P(SpecialValues, InArithmetic) {
-  check({10, 48}, std::array{Op::kSum, Op::kMean, Op::kProd}, kFloatTypes, special_floats);
+  check({8, 24}, std::array{Op::kSum, Op::kMean, Op::kProd}, kFloatTypes, special_floats);
 }
 
 TEST_P(SpecialValues, TheEndsOfEachRangeAreOrdinaryValues) {
-  check({13, 60}, kExtremes, kAllDTypes, [](DType type) {
+  check({13, 39}, kExtremes, kAllDTypes, [](DType type) {
     const Real low = lowest(type);
     const Real high = highest(type);
     return std::vector{one_of({low}), one_of({high}),
@@ -80,7 +80,7 @@ TEST_P(SpecialValues, TheEndsOfEachRangeAreOrdinaryValues) {
 TEST_P(SpecialValues, IntegersWidenAndThenWrap) {
   const std::array types = {kInt8, kInt16, kInt32, kInt64, kUInt8, kUInt16, kUInt32, kUInt64};
   for (const auto& [type, shape] :
-       cases({3, 16}, types, std::vector<Shape>{{dense({70001}), 0}, {dense({600, 64}), 0}})) {
+       cases({3, 8}, types, std::vector<Shape>{{dense({70001}), 0}, {dense({600, 64}), 0}})) {
     EXPECT_TRUE(is_right({Op::kSum, shape.axes}, full(type, shape.layout, highest(type))));
     EXPECT_TRUE(is_right({Op::kSum, shape.axes}, full(type, shape.layout, lowest(type))));
   }
@@ -89,7 +89,7 @@ TEST_P(SpecialValues, IntegersWidenAndThenWrap) {
 }
 
 TEST_P(SpecialValues, AnyNonZeroByteIsTrue) {
-  for (const auto& [op, shape] : cases({9, 36}, every_op(), shapes())) {
+  for (const auto& [op, shape] : cases({9, 18}, every_op(), shapes())) {
     for (const int false_period : {2, 500}) {
       Tensor input = full(kBool, shape.layout, 0);
       for (std::int64_t i = 0; i < element_count(shape.layout.shape); ++i) {

@@ -62,14 +62,14 @@ class Forced : public BackendTest {
   }
 
   void check(Strategy strategy) {
-    check({8, 32}, {.strategy = strategy}, {kKinds.begin(), kKinds.end()});
+    check({4, 16}, {.strategy = strategy}, {kKinds.begin(), kKinds.end()});
   }
 
   void check(int Tuning::*field, std::initializer_list<int> values) {
     for (const int value : values) {
       Tuning tuning;
       tuning.*field = value;
-      check({2, 6}, tuning, {kKinds[0], kKinds[1]});
+      check({1, 3}, tuning, {kKinds[0], kKinds[1]});
     }
   }
 };

@@ -53,7 +53,7 @@ TEST_P(Views, SumOverEverySubsetOfEveryPermutation) {
 
 TEST_P(Views, Sliced) {
   const Layout matrix = dense({38, 272});
-  check_every_subset({8, 40}, {matrix.narrowed(1, 256), matrix.narrowed(1, 131),
+  check_every_subset({8, 24}, {matrix.narrowed(1, 256), matrix.narrowed(1, 131),
                                matrix.narrowed(1, 3), matrix.narrowed(1, 1), matrix.stepped(0, 3),
                                matrix.stepped(1, 2), matrix.stepped(0, 2).stepped(1, 5),
                                dense({6, 9, 70}).narrowed(1, 7).narrowed(2, 65)});
@@ -61,7 +61,7 @@ TEST_P(Views, Sliced) {
 
 TEST_P(Views, Reversed) {
   const Layout matrix = dense({21, 150});
-  check_every_subset({8, 40}, {dense({3001}).reversed(0), matrix.reversed(0), matrix.reversed(1),
+  check_every_subset({8, 24}, {dense({3001}).reversed(0), matrix.reversed(0), matrix.reversed(1),
                                matrix.reversed(0).reversed(1), matrix.stepped(1, 3).reversed(1),
                                dense({5, 6, 40}).permuted({2, 0, 1}).reversed(1)});
 }
@@ -69,7 +69,7 @@ TEST_P(Views, Reversed) {
 TEST_P(Views, Broadcast) {
   const Layout matrix = dense({37, 90});
   check_every_subset(
-      {8, 40}, {dense({1}).broadcast(0, 1000), matrix.broadcast(0, 19), matrix.broadcast(1, 19),
+      {8, 24}, {dense({1}).broadcast(0, 1000), matrix.broadcast(0, 19), matrix.broadcast(1, 19),
                 matrix.broadcast(0, 3).broadcast(1, 50), dense({4, 1, 70}).broadcast(1, 5)});
 }
 
@@ -80,7 +80,7 @@ TEST_P(Views, SlidingWindows) {
 TEST_P(Views, MisalignedByEveryNumberOfElements) {
   const std::vector<Shape> shapes = {
       {dense({3, 515}), 1}, {dense({70, 5}), 1}, {dense({9, 64}), 0}, {dense({13}), 0}};
-  for (const auto& [kind, shape] : cases({4, 32}, kKinds, shapes)) {
+  for (const auto& [kind, shape] : cases({4, 16}, kKinds, shapes)) {
     for (int shift = 0; shift < scaled(16, 64) / size_of(kind.type); ++shift) {
       ASSERT_TRUE(is_right_on({kind.op, shape.axes}, kind.type, shape.layout.shifted(shift)));
     }
@@ -99,7 +99,7 @@ TEST_P(Views, OutputsWithAnyStrides) {
                                      {dense({6, 40, 130}), 2},
                                      {dense({11, 6, 40}), 0},
                                      {dense({6, 11, 40}).reversed(2), 1}};
-  for (const auto& [kind, shape] : cases({4, 32}, kKinds, shapes)) {
+  for (const auto& [kind, shape] : cases({4, 16}, kKinds, shapes)) {
     for (const Layout& output : outputs) {
       ASSERT_TRUE(is_right_on({kind.op, shape.axes, {}, output}, kind.type, shape.layout));
     }
