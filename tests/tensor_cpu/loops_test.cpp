@@ -183,7 +183,7 @@ INSTANTIATE_TEST_SUITE_P(EveryType, Loops, testing::ValuesIn(kAllDTypes),
 class Threads : public Loops {};
 
 TEST_P(Threads, ShareOutputsWithoutChangingThem) {
-  check(1, 150003);
+  check(1, 300003);
   check(19, 7401);
 }
 

@@ -101,10 +101,17 @@ class Gatherer {
   static void transpose(const std::byte* source, std::int64_t lines, Span along, std::byte* buffer,
                         std::int64_t pitch_bytes) {
     const std::int64_t stride_bytes = along.stride * kSize<T>;
+    // Tiles read a stream out of order, which the hardware does not follow well.
+    constexpr std::int64_t kAheadBytes = 4096;
+    const std::int64_t step_bytes = kTileLength * stride_bytes;
+    const std::int64_t streamed_bytes = step_bytes <= kAheadBytes ? step_bytes : 0;
     for (std::int64_t done = 0; done < along.extent; done += kTileLength) {
       const std::int64_t at = std::min(done, along.extent - kTileLength);
       const std::byte* from = source + at * stride_bytes;
       std::byte* to = buffer + at * kSize<T>;
+      for (std::int64_t i = 0; i < streamed_bytes; i += kCacheLineBytes) {
+        prefetch<kCacheLineBytes>(beyond(from, kAheadBytes + i));
+      }
       if (lines < kSide) {
         transpose_tile(from, stride_bytes, to, pitch_bytes, lines);
         continue;

@@ -14,6 +14,12 @@ struct Span {
   std::int64_t stride;
 };
 
+/// For prefetching, which may name any address.
+inline const std::byte* beyond(const std::byte* address, std::int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic must stay inside the array
+  return reinterpret_cast<const std::byte*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
+}
+
 /// Copies a matrix, so that each of its lines is dense and starts `pitch_bytes` after the last.
 /// It may also read, and ignore, gaps of less than a page between the matrix's elements.
 using Gather = void(const std::byte* source, Span lines, Span along, std::byte* buffer,

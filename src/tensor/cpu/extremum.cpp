@@ -103,7 +103,7 @@ class RowScan {
     return lowest;
   }
 
-  Vector<Key> stretches_[kBlockBytes / kStretchBytes];
+  Vector<Key> stretches_[kBlocksPerRow * kBlockBytes / kStretchBytes];
   Key padded_[kLanes<Key>];
   const Order order_;
   const Row& row_;
@@ -135,7 +135,6 @@ class Extremum final : public Kernel {
                 .most_columns = 2048,
                 .column_block = kWithIndex && sizeof(Key) == 1 ? 256 : kBlockBytes,
                 .short_count = std::max<std::int64_t>(64, 256 / kSize<Key>),
-                .prefetch_bytes = kBlockBytes,
                 .returns_index = kWithIndex}),
         order_(type, smallest) {}
 

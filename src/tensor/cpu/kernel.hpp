@@ -15,6 +15,10 @@ namespace warpfold::cpu {
 /// states are merged pairwise. It is part of the order of arithmetic.
 inline constexpr std::int64_t kBlockBytes = 8192;
 
+/// A row that is read in place may span this many blocks, which the kernel then merges pairwise
+/// itself. The pause between two calls otherwise costs a sixth of the memory's speed.
+inline constexpr std::int64_t kBlocksPerRow = 16;
+
 /// The bytes of the widest vector, and so the most lanes.
 inline constexpr std::int64_t kVectorBytes = 64;
 
@@ -30,7 +34,7 @@ struct States {
   }
 };
 
-/// One block of one output.
+/// Up to kBlocksPerRow blocks of one output.
 struct Row {
   const Problem& problem;
   const std::byte* data;  ///< Dense, at any alignment.
@@ -74,9 +78,9 @@ struct KernelTraits {
   /// order of their own. They fit one block.
   std::int64_t short_count;
 
-  /// How far ahead of a dense row to prefetch. On Zen 3, a kernel with much arithmetic is a third
-  /// faster a whole block ahead, and one that only waits for memory is a fifth slower.
-  std::int64_t prefetch_bytes;
+  /// How far ahead of a dense row to prefetch. On Zen 3 the best is 512 for a kernel that only
+  /// waits for memory, and 2048 for one with several instructions to a vector.
+  std::int64_t prefetch_bytes = 2048;
 
   bool returns_index = false;  ///< The result is the index of an element.
 };

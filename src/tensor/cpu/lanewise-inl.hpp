@@ -72,42 +72,25 @@ class Lanewise final : public Kernel {
                 .most_columns = kMostColumns,
                 .column_block = kBlockBytes / kSize<Input>,
                 .short_count = 64,
-                .prefetch_bytes = kSize<Input> <= 2 ? 1536 : 512}),
+                .prefetch_bytes = kSize<Input> <= 2 ? 2048 : 512}),
         reducer_(reducer) {}
 
   void row(const Row& row, States states, std::int64_t output) const override {
-    constexpr std::int64_t kLineBytes = kSlots * kSize<Input>;
-    constexpr std::int64_t kRoundBytes = kGroupSize * kLineBytes;
     const std::int64_t bytes = row.count * kSize<Input>;
-    const std::int64_t whole_bytes = bytes / kRoundBytes * kRoundBytes;
-
-    State slots[kRowVectors];
-#pragma GCC unroll 8  // Or else GCC clears memory with `rep stos`, which is slow to start.
-    for (int i = 0; i < kRowVectors; ++i) slots[i] = reducer_.identity();
-    Columns::Lines lines;
-    for (std::int64_t done = 0; done < whole_bytes; done += kRoundBytes) {
-      prefetch<kRoundBytes>(row.next + done);
-      for (int i = 0; i < kGroupSize; ++i) lines[i] = row.data + done + i * kLineBytes;
-      add_round(lines, slots);
-    }
-    if (whole_bytes < bytes) {
-      prefetch<kRoundBytes>(row.next + whole_bytes);
-      std::array<std::byte, kLineBytes> ragged;
-      for (int i = 0; i < kGroupSize; ++i) {
-        const std::int64_t start = whole_bytes + i * kLineBytes;
-        lines[i] = start + kLineBytes <= bytes ? row.data + start : neutral_line();
+    State totals[kBlocksPerRow];
+    std::int64_t blocks = 0;
+    do {
+      const std::int64_t done = blocks * kBlockBytes;
+      totals[blocks] =
+          reduce_block(row.data + done, std::min(kBlockBytes, bytes - done), row.next + done);
+    } while (++blocks * kBlockBytes < bytes);
+    for (std::int64_t step = 1; step < blocks; step *= 2) {
+      for (std::int64_t i = 0; i + step < blocks; i += 2 * step) {
+        totals[i] = reducer_.merge(totals[i], totals[i + step]);
       }
-      if (const std::int64_t rest = bytes % kLineBytes; rest != 0) {
-        std::memcpy(ragged.data(), neutral_line(), kLineBytes);
-        std::memcpy(ragged.data(), row.data + bytes - rest, rest);
-        lines[(bytes - whole_bytes) / kLineBytes] = ragged.data();
-      }
-      add_round(lines, slots);
     }
-
-    const State total = fold_vectors<kRowVectors / 2>(slots);
     for (int i = 0; i < State::kCount; ++i) {
-      states.field<Lane>(i)[output] = hn::GetLane(total.field[i]);
+      states.field<Lane>(i)[output] = hn::GetLane(totals[0].field[i]);
     }
   }
 
@@ -184,6 +167,40 @@ class Lanewise final : public Kernel {
     states[1] = reducer_.merge(states[1], later.half[1]);
   }
 
+  // Only the first lane of the result is meaningful.
+  HWY_INLINE State reduce_block(const std::byte* data, std::int64_t bytes,
+                                const std::byte* next) const {
+    constexpr std::int64_t kLineBytes = kSlots * kSize<Input>;
+    constexpr std::int64_t kRoundBytes = kGroupSize * kLineBytes;
+    const std::int64_t whole_bytes = bytes / kRoundBytes * kRoundBytes;
+
+    State slots[kRowVectors];
+#pragma GCC unroll 8  // Or else GCC clears memory with `rep stos`, which is slow to start.
+    for (int i = 0; i < kRowVectors; ++i) slots[i] = reducer_.identity();
+    Columns::Lines lines;
+    for (std::int64_t done = 0; done < whole_bytes; done += kRoundBytes) {
+      prefetch<kRoundBytes>(next + done);
+      for (int i = 0; i < kGroupSize; ++i) lines[i] = data + done + i * kLineBytes;
+      add_round(lines, slots);
+    }
+    if (whole_bytes < bytes) {
+      prefetch<kRoundBytes>(next + whole_bytes);
+      std::array<std::byte, kLineBytes> ragged;
+      for (int i = 0; i < kGroupSize; ++i) {
+        const std::int64_t start = whole_bytes + i * kLineBytes;
+        lines[i] = start + kLineBytes <= bytes ? data + start : neutral_line();
+      }
+      if (const std::int64_t rest = bytes % kLineBytes; rest != 0) {
+        std::memcpy(ragged.data(), neutral_line(), kLineBytes);
+        std::memcpy(ragged.data(), data + bytes - rest, rest);
+        lines[(bytes - whole_bytes) / kLineBytes] = ragged.data();
+      }
+      add_round(lines, slots);
+    }
+
+    return fold_vectors<kRowVectors / 2>(slots);
+  }
+
   HWY_INLINE void add_round(const Columns::Lines& lines, State* slots) const {
     for (int step = 0; step < kSlots / kStep; ++step) {
       merge_halves(slots + 2 * step, reducer_.reduce({lines, step * kStep * kSize<Input>}));
@@ -204,7 +221,6 @@ class Lanewise final : public Kernel {
     }
   }
 
-  // Only the first lane of the result is meaningful.
   template <int kDistance>
   HWY_INLINE State fold_vectors(State* slots) const {
     for (int i = 0; i < kDistance; ++i) slots[i] = reducer_.merge(slots[i], slots[i + kDistance]);

@@ -109,7 +109,10 @@ std::int64_t widest_tile(const Plan& plan) {
   const std::int64_t most_columns = plan.kernel->traits.most_columns;
   if (plan.loop == Loop::kColumns) return most_columns;
   if (plan.loop == Loop::kFewColumns) return plan.tiled().extent;
-  if (plan.loop == Loop::kRows) return plan.blocks == 1 ? kRowsPerTile : 1;
+  if (plan.loop == Loop::kRows)
+    return plan.problem.reduced_count * size_of(plan.kernel->traits.input) <= kBlockBytes
+               ? kRowsPerTile
+               : 1;
   const std::int64_t row_bytes =
       std::max<std::int64_t>(plan.problem.reduced_count, 1) * size_of(plan.problem.input_type);
   return std::clamp(floor_pow2(kShortTileBytes / row_bytes), kVectorBytes, most_columns);
@@ -146,6 +149,11 @@ void cut_into_tasks(Plan& plan) {
 
 }  // namespace
 
+bool Plan::reads_rows_in_place() const {
+  return loop == Loop::kRows && problem.reduced.size() == 1 && problem.reduced[0].stride == 1 &&
+         casts[0] == nullptr;
+}
+
 std::int64_t Plan::padded_width() const { return round_up(width, kVectorBytes); }
 
 std::int64_t Plan::states_bytes() const { return kernel->traits.fields * padded_width() * 8; }
@@ -163,6 +171,7 @@ Plan make_plan(const Problem& problem, Target target, int threads) {
   const KernelTraits& traits = plan.kernel->traits;
   if (plan.uses_columns() && traits.returns_index) order_by_index(plan.problem);
   plan.block = plan.uses_columns() ? traits.column_block : kBlockBytes / size_of(traits.input);
+  if (plan.reads_rows_in_place()) plan.block *= kBlocksPerRow;
   plan.blocks = std::max<std::int64_t>(ceil_div(problem.reduced_count, plan.block), 1);
   plan.threads = thread_count(problem, threads);
   cut_into_tiles(plan);

@@ -33,7 +33,7 @@ struct Plan {
   int tiled_axis;  ///< In `problem.kept`.
   std::int64_t width;
   std::int64_t tiles;
-  std::int64_t block;  ///< Positions.
+  std::int64_t block;  ///< The positions in one call of the kernel.
   std::int64_t blocks;
 
   int threads;
@@ -43,6 +43,7 @@ struct Plan {
 
   const KeptDim& tiled() const { return problem.kept[tiled_axis]; }
   bool uses_columns() const { return loop == Loop::kColumns || loop == Loop::kShortRows; }
+  bool reads_rows_in_place() const;
 
   /// The width, with room for whole vectors.
   std::int64_t padded_width() const;

@@ -13,15 +13,9 @@ std::int64_t pitch_for(std::int64_t bytes) {
 }
 
 std::int64_t gathered_lines(const Plan& plan) {
-  if (plan.loop == Loop::kRows) return 1;
+  if (plan.loop == Loop::kRows) return plan.reads_rows_in_place() ? 0 : 1;
   if (plan.loop == Loop::kColumns) return Columns::kMostFetched;
   return plan.loop == Loop::kFewColumns ? plan.width : plan.problem.reduced_count;
-}
-
-// For prefetching, which may name any address.
-const std::byte* beyond(const std::byte* address, std::int64_t bytes) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic must stay inside the array
-  return reinterpret_cast<const std::byte*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
 }
 
 }  // namespace
