@@ -20,15 +20,7 @@ WARPFOLD_DEVICE V load_if(bool wanted, const void* address) {
                : "r"(static_cast<int>(wanted)), "l"(address))
   uint32 w[4];
   if constexpr (V::kBytes == 16 && kReuse == Reuse::kNone) {
-#if X_LOAD == 1
-    WARPFOLD_LOAD(".v4.b32 {%0, %1, %2, %3}, [%5];");
-#elif X_LOAD == 2
-    WARPFOLD_LOAD(".L1::no_allocate.L2::256B.v4.b32 {%0, %1, %2, %3}, [%5];");
-#elif X_LOAD == 3
-    WARPFOLD_LOAD(".cs.v4.b32 {%0, %1, %2, %3}, [%5];");
-#else
     WARPFOLD_LOAD(".L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%5];");
-#endif
   } else if constexpr (V::kBytes == 16) {
     WARPFOLD_LOAD(".v4.b32 {%0, %1, %2, %3}, [%5];");
   } else if constexpr (V::kBytes == 8) {

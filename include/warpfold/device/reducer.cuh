@@ -29,6 +29,7 @@ struct Results<Last> {
 /// - `map_pack(pack, first_index)`: the state of a whole Pack with consecutive indices.
 /// - `padding()`: an element that changes nothing when it follows others in a pack.
 /// - `kCommutative = true`: `merge` gives the very same bits either way round.
+/// - `append(state, x, index)`: `merge` with `map`, for an index above all of the state's.
 /// - `merge_warp(state)`: the merge of all lanes' states, in every lane, where order is immaterial.
 /// - `Running`: with `padding`, a struct with `add(pack, first_index)` for ascending packs, and
 /// `state()`.

@@ -37,6 +37,7 @@ void run(const Problem& problem, const Options& options) {
   AnyArguments arguments;
   fill_arguments(problem, arguments);
   arguments.steps = plan.steps;
+  arguments.leaves_room = plan.leaves_room;
   arguments.parts = plan.tuning.split;
   if (plan.scratch_bytes == 0) return gpu::launch(kernel, plan.shape, &arguments, options.stream);
 

@@ -28,17 +28,17 @@ std::string settings_text(const device::Settings& settings) {
   constexpr std::array kAccesses = {"kAligned", "kPeeled", "kShifted", "kStaged", "kStrided"};
   constexpr std::array kFinishers = {"kBlock", "kCluster", "kLastBlock", "kNextLaunch"};
   const device::Geometry& geometry = settings.geometry;
-  return concat(std::boolalpha, "{\n    .geometry = {.threads = ", geometry.threads,
-                ", .across = ", geometry.across, ", .lanes = ", geometry.lanes,
-                ", .outputs = ", geometry.outputs, ", .adjacent = ", geometry.adjacent,
-                "},\n    .unroll = ", settings.unroll,
-                ", .access = Access::", kAccesses.at(static_cast<int>(settings.access)),
-                ", .finisher = Finisher::", kFinishers.at(static_cast<int>(settings.finisher)),
-                ",\n    .kept_rank = ", settings.kept_rank,
-                ", .reduced_rank = ", settings.reduced_rank, ", .pairwise = ", settings.pairwise,
-                ", .depth = ", settings.depth, ",\n    .wide_index = ", settings.wide_index,
-                ", .scattered_index = ", settings.scattered_index, ", .ragged = ", settings.ragged,
-                "}");
+  return concat(
+      std::boolalpha, "{\n    .geometry = {.threads = ", geometry.threads,
+      ", .across = ", geometry.across, ", .lanes = ", geometry.lanes,
+      ", .outputs = ", geometry.outputs, ", .adjacent = ", geometry.adjacent,
+      "},\n    .unroll = ", settings.unroll,
+      ", .access = Access::", kAccesses.at(static_cast<int>(settings.access)),
+      ", .finisher = Finisher::", kFinishers.at(static_cast<int>(settings.finisher)),
+      ",\n    .kept_rank = ", settings.kept_rank, ", .reduced_rank = ", settings.reduced_rank,
+      ", .pairwise = ", settings.pairwise, ", .depth = ", settings.depth,
+      ", .short_columns = ", settings.short_columns, ",\n    .wide_index = ", settings.wide_index,
+      ", .scattered_index = ", settings.scattered_index, ", .ragged = ", settings.ragged, "}");
 }
 
 struct Key {
@@ -72,9 +72,9 @@ gpu::KernelSource kernel_source(const Problem& problem, const Plan& plan, Stage 
   const bool partials = stage == Stage::kPartials;
   std::string name = concat("warpfold_", info_of(problem.op).name, "_", name_of(problem.input_type),
                             partials ? "_partials" : "");
-  const char* extra = getenv("X_DEFINES");
+
   std::string text =
-      concat(extra ? extra : "", "\n", "#include \"warpfold/device/kernels/reduce.cuh\"\n",
+      concat("#include \"warpfold/device/kernels/reduce.cuh\"\n",
              "#include \"warpfold/device/reducers/", plan.reducer.header, ".cuh\"\n",
              "using namespace warpfold::device;\n", "using T = ", device_type(problem.input_type),
              ";\n", "using Result = ", device_type(problem.result_type), ";\n",

@@ -92,6 +92,7 @@ void lay_out_threads(const Layout& layout, Plan& plan) {
     geometry.adjacent = true;
     geometry.outputs = column_outputs(layout, plan.reducer, tuning.unroll);
     settings.unroll = std::min(useful, tuning.unroll / geometry.outputs);
+    settings.short_columns = layout.packs <= 2;
     return;
   }
   const bool staged = tuning.lanes == 1 && tuning.split == 1 && stages_rows(layout);
@@ -174,6 +175,7 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
   plan.shape.block_threads = plan.tuning.block_threads;
   plan.shape.cluster_blocks = settings.finisher == Finisher::kCluster ? plan.tuning.split : 1;
   plan.shape.early_launch = true;
+  plan.leaves_room = 2 * plan.shape.blocks <= limits.multiprocessors;
 
   plan.shape.shared_bytes = settings.staging_offset(plan.reducer.state_bytes);
   if (settings.access == Access::kStaged) {

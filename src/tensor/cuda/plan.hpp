@@ -28,6 +28,7 @@ struct Plan {
   std::int64_t tiles;  ///< Groups of outputs; each has `tuning.split` blocks.
   std::int64_t steps;
   gpu::LaunchShape shape;
+  bool leaves_room;
 
   std::vector<MergeLaunch> merges;  ///< Only the iterative and two-pass strategies have any.
 

@@ -30,6 +30,10 @@ class Accumulator {
   static constexpr bool kAllWhole = kSettings.access == Access::kPeeled ||
                                     (kSettings.access == Access::kAligned && !kSettings.ragged);
   static constexpr bool kFills = kPads<Op> && !kSettings.scattered_index;
+  static constexpr bool kAppends =
+      kSettings.short_columns && !kSettings.scattered_index && requires(const Op op, State state) {
+    op.append(state, T{}, 0);
+  };
   // A Running state only pays when a thread folds several packs into it.
   static constexpr bool kRuns = requires { typename Op::Running; }
   &&kFills && (kUnroll > 1 || kSettings.access == Access::kStrided);
@@ -109,6 +113,8 @@ class Accumulator {
 
     if constexpr (kSettings.pairwise) {
       run_pairwise(begin, end, states);
+    } else if constexpr (kAppends) {
+      run_elementwise(begin, end, states);
     } else if constexpr (kRuns) {
       typename Op::Running running[kOutputs];
       WARPFOLD_NO_UNROLL
@@ -194,6 +200,24 @@ class Accumulator {
       return fold_elements(op_, packs, count, [&](int i) { return indexing_.index(position + i); });
     } else {
       return fold_pack(op_, packs, count, position);
+    }
+  }
+
+  WARPFOLD_DEVICE void run_elementwise(Index begin, Index end, State (&states)[kOutputs]) const {
+    WARPFOLD_UNROLL
+    for (State& state : states) state = op_.identity();
+    WARPFOLD_NO_UNROLL
+    for (Index at = begin + Thread::lane() * kPack; at < end; at += kTeam * kPack) {
+      const auto fetched = readers_[0].fetch(source(0), at, 0, longest_);
+      WARPFOLD_UNROLL
+      for (int ahead = 0; ahead < kPack; ++ahead) {
+        if (at + ahead >= longest_) break;
+        WARPFOLD_UNROLL
+        for (int i = 0; i < kOutputs; ++i) {
+          if (kSettings.ragged && at + ahead >= lengths_[i]) continue;
+          states[i] = op_.append(states[i], readers_[0].element(fetched, i, ahead), at + ahead);
+        }
+      }
     }
   }
 

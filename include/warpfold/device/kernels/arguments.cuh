@@ -56,6 +56,9 @@ struct Call {
   int64 reduced_count;
   int64 steps;  ///< Turns of a block's loop.
   int64 parts;  ///< Blocks that share an output.
+  /// Half of the multiprocessors stay free, so the next kernel may be placed at once. Beside a
+  /// fuller grid it would be placed unevenly, which costs it far more than the head start gains.
+  bool leaves_room;
   const char* inputs[kMaxInputs];
   Span spans[kMaxInputs];
   char* outputs[kMaxResults];

@@ -34,18 +34,20 @@ WARPFOLD_DEVICE void merge_warps(const Op& op, const typename Op::State* shared,
   constexpr int kEach = greater(kWarps / kHelpers, 1);
   constexpr int kAtOnce = kGeometry.threads / kHelpers;
 
-  if (threadIdx.x >= greater(kOutputs * kHelpers, kWarpSize)) return;
+  constexpr bool kAllBusy = kAtOnce <= kOutputs;
+  if (!kAllBusy && threadIdx.x >= greater(kOutputs * kHelpers, kWarpSize)) return;
   const auto helper = static_cast<int>(threadIdx.x % kHelpers);
-  WARPFOLD_NO_UNROLL
+  WARPFOLD_UNROLL
   for (int first = 0; first < kOutputs; first += kAtOnce) {
-    const int output = first + static_cast<int>(threadIdx.x / kHelpers);
+    const int output = first + static_cast<int>(threadIdx.x / kHelpers % kAtOnce);
+    const bool present = kAllBusy || output < kOutputs;
     typename Op::State state[1] = {op.identity()};
-    if (output < kOutputs && helper < kWarps) {
+    if (present && helper < kWarps) {
       const auto* own = shared + helper * kEach * kPitch + output + output / 16;
       state[0] = pairwise<kEach>([&](int i) { return own[i * kPitch]; }, Merge<Op>{op});
     }
     merge_lanes<kHelpers, 1>(op, state);
-    if (output < kOutputs && helper == 0) sink(output, state[0]);
+    if (present && helper == 0) sink(output, state[0]);
   }
 }
 

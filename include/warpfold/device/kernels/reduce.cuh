@@ -81,18 +81,10 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
   Loop loop(op, indexing, static_cast<typename Sinks::Index>(sinks.tile) * Sinks::kOutputs);
 
   if constexpr (kFinisher == Finisher::kCluster) cluster_arrive<false>();
-#if X_TRIGGER == 1
-  let_next_kernel_launch();
-#endif
   wait_for_earlier_kernels();
-#if X_TRIGGER == 0
-  let_next_kernel_launch();
-#endif
+  if (call.leaves_room) let_next_kernel_launch();
   State states[kGeometry.outputs];
   loop.run(part, states);
-#if X_TRIGGER == 2
-  let_next_kernel_launch();
-#endif
 
   if constexpr (kFinisher == Finisher::kBlock) {
     merge_block<kGeometry, Loop::kLanesMerged>(op, states, shared, sinks.finish());
@@ -133,7 +125,6 @@ WARPFOLD_DEVICE void reduce_partials(const ArgumentsFor<kSettings>& call) {
                          (sinks.tile * call.earlier_parts + first) * Sinks::kOutputs;
 
   wait_for_earlier_kernels();
-  let_next_kernel_launch();
   merge_partials<kSettings>(op, earlier, lesser(call.steps, call.earlier_parts - first),
                             shared_memory<State>(), [&](int in_block, const State& state) {
                               if (parts == 1) {

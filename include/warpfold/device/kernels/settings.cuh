@@ -48,7 +48,7 @@ struct Geometry {
 /// How elements reach registers.
 enum class Access {
   kAligned,  ///< Contiguous runs of whole, aligned packs: one load for each.
-  kPeeled,  ///< One run of any length and alignment: aligned packs, and its ends one by one.
+  kPeeled,   ///< One run of any length and alignment: aligned packs, and its ends one by one.
   kShifted,  ///< Contiguous runs of any length and alignment: two aligned loads and a shift.
   kStaged,   ///< Short rows without gaps: the block copies them to shared memory first.
   kStrided,  ///< Any strides: one load for each position, of a thread's adjacent outputs.
@@ -85,6 +85,7 @@ struct Settings {
   bool pairwise = false;
   int depth = 0;
 
+  bool short_columns = false;    ///< Elements are cheaper one by one than as packs.
   bool wide_index = false;       ///< Positions and outputs are counted in 64 bits.
   bool scattered_index = false;  ///< An element's index is not its position.
   bool ragged = false;           ///< Each row has its own length.

@@ -54,6 +54,11 @@ struct ArgExtremum {
     return select(b_beats | (!a_beats & (b.index < a.index)), b, a);
   }
 
+  static WARPFOLD_INLINE State append(State state, T value, Index index) {
+    const bool better = beats<kLargest>(widen(value), state.value);
+    return select(better | (state.index == kNone), map(value, index), state);
+  }
+
   static WARPFOLD_INLINE auto finish(State state, int64) {
     const int64 index = state.index == kNone ? -1 : static_cast<int64>(state.index);
     if constexpr (kWithValue) {
