@@ -53,14 +53,15 @@ test-gpu: build-tests
 
 sanitize: sanitize-address sanitize-thread
 
-# The emulated kernels are the same in every build. The sanitizers are told that tests ask for more
-# memory than there is, and start threads after a fork.
-sanitize-address sanitize-thread: export WARPFOLD_CACHE_DIR := $(CURDIR)/build/tests/emulator-cache
+# The sanitizers are told that tests ask for more memory than there is, and start threads after a
+# fork. Kernels are never sanitized, so the plain build's emulated compiler and its cache are used.
+sanitize-address: export WARPFOLD_CACHE_DIR := $(CURDIR)/build/tests/emulator-cache
 sanitize-address: export ASAN_OPTIONS := allocator_may_return_null=1:protect_shadow_gap=0
 sanitize-address: export UBSAN_OPTIONS := print_stacktrace=1
 sanitize-address: export WARPFOLD_COMMAND := $(CURDIR)/build-address/warpfold
 sanitize-address: build-tests
 	@$(call compile,build-address,-DWARPFOLD_TESTS=ON -DWARPFOLD_SANITIZE=address$(,)undefined)
+	@cp -p build/tests/libemulated_nvrtc.so build-address/tests/
 	@$(call report,address address-command,$(call ctest,build-address,address,-LE large); \
 		$(call pytest,address-command,tests/cli))
 
