@@ -10,6 +10,8 @@ if(NOT WARPFOLD_SANITIZE MATCHES "thread")
   set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 endif()
 
+add_library(no_tuning_record OBJECT no_tuning_record.cpp)
+
 # The C++ tests of a folder of src/ form one program, build/tests/<name>_tests. CTest passes it
 # any further arguments.
 function(warpfold_add_tests name)
@@ -27,7 +29,7 @@ function(warpfold_add_tests name)
       set(sources ${CMAKE_CURRENT_BINARY_DIR}/no_tests.cpp)
     endif()
   endif()
-  add_executable(${name}_tests ${sources})
+  add_executable(${name}_tests ${sources} $<TARGET_OBJECTS:no_tuning_record>)
   set_target_properties(${name}_tests PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -6,3 +6,4 @@
 #include "warpfold/explain.hpp"
 #include "warpfold/reduce.hpp"
 #include "warpfold/system.hpp"
+#include "warpfold/tune.hpp"

@@ -14,6 +14,9 @@ void bind_operations(nb::module_& module);
 /// `explain` and `info`.
 void bind_reports(nb::module_& module);
 
+/// `tune_layout`, which `tune` calls.
+void bind_tuning(nb::module_& module);
+
 /// Describes the arrays of `out=` in `views`, whose types and shapes say what the call expects.
 /// `opened` receives what `Library::open` returns.
 void open_outputs(const Call& call, const Library& library, const Arguments& arguments,

@@ -12,4 +12,5 @@ NB_MODULE(_native, module) {
              [](const nb::bytes& path) { gpu::add_nvrtc_directory(path.c_str()); });
   bind_operations(module);
   bind_reports(module);
+  bind_tuning(module);
 }

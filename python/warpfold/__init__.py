@@ -43,6 +43,7 @@ from warpfold._reports import (
     Tuning,
 )
 from warpfold._results import ValuesAndIndices
+from warpfold._tune import Trial, TuneResult, tune
 
 __version__: str = _native.VERSION
 
@@ -60,6 +61,8 @@ __all__ = [
     "LaunchSummary",
     "OutOfMemoryError",
     "SystemInfo",
+    "Trial",
+    "TuneResult",
     "Tuning",
     "ValuesAndIndices",
     "amax",
@@ -75,6 +78,7 @@ __all__ = [
     "min_with_index",
     "prod",
     "sum",
+    "tune",
 ]
 
 _nvrtc.register_pip_directories()

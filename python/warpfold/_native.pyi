@@ -196,3 +196,4 @@ def explain(
 def info() -> SystemInfo: ...
 
 add_nvrtc_directory: Callable[[bytes], None]
+tune_layout: Callable[[dict[str, object]], tuple[Any, ...]]

@@ -41,11 +41,6 @@ std::optional<Device> parse_device(std::string_view text) {
       concat("unknown device ", io::in_quotes(text), "; use auto, cpu, cuda or cuda:N"));
 }
 
-void add_count_flag(const Command& verb, const std::string& name, const std::string& help,
-                    int& target) {
-  verb.option(name, "N", help, [&target](const std::string& text) { target = parse_count(text); });
-}
-
 }  // namespace
 
 Dims parse_dims(std::string_view text) {
@@ -79,6 +74,11 @@ void add_device_flag(const Command& verb, const std::string& help, std::optional
 void add_dtype_flag(const Command& verb, const std::string& name, const std::string& help,
                     std::optional<DType>& dtype) {
   verb.option(name, "TYPE", help, [&dtype](const std::string& text) { dtype = parse_dtype(text); });
+}
+
+void add_count_flag(const Command& verb, const std::string& name, const std::string& help,
+                    int& target) {
+  verb.option(name, "N", help, [&target](const std::string& text) { target = parse_count(text); });
 }
 
 void add_threads_flag(const Command& verb, int& threads) {

@@ -24,6 +24,9 @@ void add_device_flag(const Command& verb, const std::string& help, std::optional
 void add_dtype_flag(const Command& verb, const std::string& name, const std::string& help,
                     std::optional<DType>& dtype);
 
+void add_count_flag(const Command& verb, const std::string& name, const std::string& help,
+                    int& target);
+
 void add_threads_flag(const Command& verb, int& threads);
 
 /// --threads, --invariant, and a flag for each field of Tuning.

@@ -46,6 +46,13 @@ Json describe(const GpuInfo& gpu) {
           {"l2_bytes", gpu.l2_bytes}};
 }
 
+Json describe(const Trial& trial) {
+  return {{"tuning", describe(trial.tuning)},
+          {"microseconds", trial.skipped.empty() ? Json(trial.microseconds) : Json()},
+          {"skipped", or_null(trial.skipped)},
+          {"wrong", trial.wrong}};
+}
+
 template <class Item>
 Json describe(const std::vector<Item>& items) {
   Json list = Json::array();
@@ -92,6 +99,20 @@ std::string json_document(const SystemInfo& system) {
                      {"cache_entries", system.cache_entries},
                      {"cache_bytes", system.cache_bytes}};
   return dump(json, 2) + '\n';
+}
+
+std::string json_document(const std::vector<TuneResult>& results) {
+  Json list = Json::array();
+  for (const TuneResult& result : results) {
+    list.push_back({{"problem", result.problem},
+                    {"device", result.device},
+                    {"planner", describe(result.planner)},
+                    {"best", describe(result.best)},
+                    {"improved", result.improved()},
+                    {"record", or_null(result.record)},
+                    {"trials", describe(result.trials)}});
+  }
+  return dump({{"format", kJsonFormat}, {"results", list}}, 2) + '\n';
 }
 
 }  // namespace warpfold::cli

@@ -6,6 +6,7 @@
 
 #include "warpfold/explain.hpp"
 #include "warpfold/system.hpp"
+#include "warpfold/tune.hpp"
 
 namespace warpfold::cli {
 
@@ -18,5 +19,6 @@ std::string json_list(const Dims& dims);
 
 std::string json_document(const Explanation& explanation);
 std::string json_document(const SystemInfo& system);
+std::string json_document(const std::vector<TuneResult>& results);
 
 }  // namespace warpfold::cli

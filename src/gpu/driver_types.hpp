@@ -53,6 +53,8 @@ inline constexpr unsigned kLocationDevice = 1;
 using Address = unsigned long long;
 using Id = unsigned long long;
 using Stream = void*;
+using Event = void*;
+using GraphInstance = void*;
 using Context = struct OpaqueContext*;
 using Library = struct OpaqueLibrary*;
 using LibraryKernel = struct OpaqueLibraryKernel*;
@@ -123,6 +125,17 @@ using GetProcAddress = Result (*)(const char*, void**, int, std::uint64_t, unsig
   X(cuStreamIsCapturing, 10000, Stream, CaptureStatus*)                                           \
   X(cuStreamGetCaptureInfo, 11030, Stream, CaptureStatus*, std::uint64_t*, Graph*, void* const**, \
     std::size_t*)                                                                                 \
+  X(cuStreamDestroy, 4000, Stream)                                                                \
+  X(cuStreamBeginCapture, 10010, Stream, CaptureMode)                                             \
+  X(cuStreamEndCapture, 10000, Stream, Graph*)                                                    \
+  X(cuEventCreate, 2000, Event*, unsigned)                                                        \
+  X(cuEventRecord, 2000, Event, Stream)                                                           \
+  X(cuEventElapsedTime, 2000, float*, Event, Event)                                               \
+  X(cuEventDestroy, 4000, Event)                                                                  \
+  X(cuGraphInstantiateWithFlags, 11040, GraphInstance*, Graph, unsigned long long)                \
+  X(cuGraphLaunch, 10000, GraphInstance, Stream)                                                  \
+  X(cuGraphDestroy, 10000, Graph)                                                                 \
+  X(cuGraphExecDestroy, 10000, GraphInstance)                                                     \
   X(cuThreadExchangeStreamCaptureMode, 10010, CaptureMode*)                                       \
   X(cuUserObjectCreate, 11030, UserObject*, void*, void (*)(void*), unsigned, unsigned)           \
   X(cuUserObjectRelease, 11030, UserObject, unsigned)                                             \

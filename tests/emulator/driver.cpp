@@ -260,6 +260,25 @@ void cuGraphRetainUserObject(Graph* graph, UserObject* object, unsigned /*refere
   if (flags == cu::kGraphUserObjectMove) delete object;
 }
 
+// An event is a reading of `device_nanoseconds`.
+
+void cuEventCreate(std::int64_t** event, unsigned /*flags*/) {
+  current_device();
+  *event = new std::int64_t(-1);
+}
+
+void cuEventRecord(std::int64_t* event, cu::Stream stream) {
+  forbid_on_captured_stream(stream);
+  *event = device_nanoseconds();
+}
+
+void cuEventElapsedTime(float* milliseconds, const std::int64_t* start, const std::int64_t* end) {
+  require(*start >= 0 && *end >= 0, Code::kInvalidHandle, "an event was never recorded");
+  *milliseconds = static_cast<float>(*end - *start) / 1e6F;
+}
+
+void cuEventDestroy(const std::int64_t* event) { delete event; }
+
 cu::Result report(Code code, const char* reason) {
   std::snprintf(last_reason.data(), last_reason.size(), "%s", reason);
   return static_cast<cu::Result>(code);
@@ -284,14 +303,7 @@ void* find_entry_point(std::string_view wanted) {
 #define WARPFOLD_OFFER(name, ...) \
   if (wanted == #name) return entry_point<name>(name);
   WARPFOLD_DRIVER_FUNCTIONS(WARPFOLD_OFFER)
-  WARPFOLD_OFFER(cuStreamDestroy)
-  WARPFOLD_OFFER(cuStreamBeginCapture)
-  WARPFOLD_OFFER(cuStreamEndCapture)
   WARPFOLD_OFFER(cuGraphGetNodes)
-  WARPFOLD_OFFER(cuGraphInstantiateWithFlags)
-  WARPFOLD_OFFER(cuGraphLaunch)
-  WARPFOLD_OFFER(cuGraphDestroy)
-  WARPFOLD_OFFER(cuGraphExecDestroy)
 #undef WARPFOLD_OFFER
   return nullptr;
 }

@@ -88,7 +88,12 @@ void launch(const cu::LaunchConfig& config, const Function& function, const void
   const Grid grid = checked_grid(config, function);
   std::vector<ParameterChunk> copy(function.entry->parameter_bytes / sizeof(ParameterChunk) + 1);
   std::memcpy(copy.data(), parameter, function.entry->parameter_bytes);
-  enqueue(config.stream, [grid, copy = std::move(copy)] { run_grid(grid, copy.data()); });
+  const std::int64_t threads = std::int64_t{config.grid[0]} * config.block[0];
+  const std::int64_t nanoseconds = 1000 + 1'000'000 / threads;
+  enqueue(config.stream, [grid, nanoseconds, copy = std::move(copy)] {
+    run_grid(grid, copy.data());
+    device_nanoseconds() += nanoseconds;
+  });
 }
 
 }  // namespace warpfold::emulator

@@ -54,6 +54,11 @@ cu::CaptureMode& thread_capture_mode() {
   return mode;
 }
 
+std::int64_t& device_nanoseconds() {
+  static std::int64_t now = 0;
+  return now;
+}
+
 Stream* create_stream(bool blocking) {
   auto stream = std::make_unique<Stream>();
   stream->device = current_device();

@@ -34,6 +34,10 @@ int current_device();
 
 cu::CaptureMode& thread_capture_mode();
 
+/// A clock that only kernels advance: by a microsecond, and a millisecond shared among their
+/// threads. It models no card, but gives the same times on every run.
+std::int64_t& device_nanoseconds();
+
 Stream* create_stream(bool blocking);
 void destroy_stream(cu::Stream handle);
 

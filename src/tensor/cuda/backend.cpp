@@ -4,6 +4,7 @@
 #include "gpu/scratch.hpp"
 #include "tensor/cuda/arguments.hpp"
 #include "tensor/cuda/kernels.hpp"
+#include "tensor/cuda/tuning_record.hpp"
 
 namespace warpfold::cuda {
 namespace {
@@ -29,10 +30,18 @@ LaunchSummary summarise(const Problem& problem, const Plan& plan, Stage stage,
   return summary;
 }
 
+Plan tuned_plan(const Problem& problem, const Options& options, bool& tuned) {
+  const gpu::DeviceLimits& limits = gpu::device_limits(problem.device.index);
+  return plan_with_record(problem, options, tuned, [&](const Options& chosen) {
+    return make_plan(problem, limits, chosen);
+  });
+}
+
 }  // namespace
 
 void run(const Problem& problem, const Options& options) {
-  const Plan plan = make_plan(problem, gpu::device_limits(problem.device.index), options);
+  bool tuned = false;
+  const Plan plan = tuned_plan(problem, options, tuned);
   const gpu::Kernel& kernel = kernel_for(problem, plan, Stage::kElements);
   AnyArguments arguments;
   fill_arguments(problem, arguments);
@@ -62,14 +71,15 @@ Explanation explain(const Problem& problem, const Options& options) {
   const bool usable = gpu::why_unusable(problem.device.index).empty();
   const gpu::DeviceLimits& limits =
       usable ? gpu::device_limits(problem.device.index) : h100_limits();
-  const Plan plan = make_plan(problem, limits, options);
-
   Explanation explanation;
+  const Plan plan = usable ? tuned_plan(problem, options, explanation.tuned)
+                           : make_plan(problem, limits, options);
   explanation.device =
       concat(limits.name, " (sm_", limits.architecture, ", ", limits.multiprocessors,
              " multiprocessors", usable ? ")" : "; assumed, as no GPU is usable)");
   explanation.method = name_of(plan.tuning.strategy);
-  explanation.reason = plan.reason;
+  explanation.reason =
+      explanation.tuned ? "it was measured as the fastest on this card" : plan.reason;
   explanation.tuning = plan.tuning;
   explanation.scratch_bytes = plan.scratch_bytes;
   explanation.partial_bytes = 2 * plan.scratch_bytes;
