@@ -1,7 +1,8 @@
-// How a call is carried out. Nothing here changes what it means.
+// The parameters of an operation, and how a call is carried out.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -41,7 +42,32 @@ struct Tuning {
   friend bool operator==(const Tuning&, const Tuning&) = default;
 };
 
+/// Set fields by name: `var(x, -1, {.correction = 1})`. Setting a parameter that the operation does
+/// not take is a ValueError.
 struct Options {
+  /// var, std and var_mean divide by max(0, count - correction).
+  double correction = 0;
+
+  /// vector_norm's order: any number, or an infinity.
+  double order = 2;
+
+  /// How many elements topk keeps, and whether the largest or the smallest.
+  std::int64_t k = 0;
+  bool largest = true;
+
+  /// The direction of sort, argsort and sort_with_index.
+  bool descending = false;
+
+  /// softmax gives zeros, and log_softmax -inf, for a row of -inf, in place of NaN.
+  bool safe = false;
+
+  /// Only the first so many elements of each row count. The last axis alone must be chosen. Dense
+  /// int32 or int64 on the input's device, with the input's shape less that axis.
+  std::optional<ConstView> lengths{};
+
+  /// For logprobs, the chosen element of each row. Laid out like `lengths`, for any one axis.
+  std::optional<ConstView> tokens{};
+
   /// GPU work is queued on this stream, and the call returns without waiting for it.
   Stream stream = nullptr;
 

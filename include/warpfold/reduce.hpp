@@ -33,10 +33,12 @@ class Axes {
   bool all_ = false;
 };
 
-/// The shape of each output. With `keepdims` the reduced axes stay, with an extent of one.
-Dims result_shape(Op op, const Dims& shape, const Axes& axes, bool keepdims = false);
+/// The shape of each output. With `keepdims` the reduced axes stay, with an extent of one. Only
+/// topk takes `k`.
+Dims result_shape(Op op, const Dims& shape, const Axes& axes, bool keepdims = false,
+                  std::int64_t k = 0);
 
-/// Reduces `input` into `outputs`, on the device where they all lie.
+/// Applies any operation to `input` and writes `outputs`, on the device where they all lie.
 ///
 /// An output has the result's shape, with or without the reduced axes, and any strides; several
 /// outputs have the same strides. Where the operation's ResultRule leaves a choice, the output's
@@ -87,5 +89,47 @@ inline constexpr TwoOutputs<Op::kMinWithIndex> min_with_index;
 inline constexpr OneOutput<Op::kSum> sum;
 inline constexpr OneOutput<Op::kMean> mean;
 inline constexpr OneOutput<Op::kProd> prod;
+
+inline constexpr OneOutput<Op::kVar> var;
+inline constexpr OneOutput<Op::kStd> stddev;  // The name `std` is taken.
+inline constexpr TwoOutputs<Op::kVarMean> var_mean;
+inline constexpr TwoOutputs<Op::kAminmax> aminmax;
+inline constexpr OneOutput<Op::kVectorNorm> vector_norm;
+inline constexpr OneOutput<Op::kLogsumexp> logsumexp;
+inline constexpr OneOutput<Op::kAll> all;
+inline constexpr OneOutput<Op::kAny> any;
+inline constexpr OneOutput<Op::kCountNonzero> count_nonzero;
+inline constexpr OneOutput<Op::kNansum> nansum;
+inline constexpr OneOutput<Op::kNanmean> nanmean;
+inline constexpr OneOutput<Op::kNanmax> nanmax;
+inline constexpr OneOutput<Op::kNanmin> nanmin;
+inline constexpr OneOutput<Op::kNanargmax> nanargmax;
+inline constexpr OneOutput<Op::kNanargmin> nanargmin;
+
+inline constexpr OneOutput<Op::kSoftmax> softmax;
+inline constexpr OneOutput<Op::kLogSoftmax> log_softmax;
+inline constexpr OneOutput<Op::kSort> sort;
+inline constexpr OneOutput<Op::kArgsort> argsort;
+inline constexpr TwoOutputs<Op::kSortWithIndex> sort_with_index;
+
+/// The k largest elements along `axis` in descending order, and their indices.
+std::pair<Array, Array> topk(const ConstView& input, std::int64_t k, std::int64_t axis = -1,
+                             Options options = {});
+
+/// `count` is of all elements; the next four are of the finite ones.
+struct Description {
+  Array count, min, max, mean, std, nans, infinities;
+};
+
+Description describe(const ConstView& input, const Axes& axes = Axes::all(),
+                     const Options& options = {});
+
+struct Logprobs {
+  Array logprob, logsumexp, entropy;
+};
+
+/// Each row's log-probability of its token, its logsumexp and its entropy in nats.
+Logprobs logprobs(const ConstView& logits, const ConstView& tokens, std::int64_t axis = -1,
+                  Options options = {});
 
 }  // namespace warpfold

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "tensor/overlap.hpp"
+#include "tensor/parameters.hpp"
 #include "warpfold/error.hpp"
 
 namespace warpfold {
@@ -69,11 +70,12 @@ void check_address(std::string_view operation, std::string_view role, const Cons
 }  // namespace
 
 std::uint64_t check_call(Op op, const ConstView& input, const Axes& axes,
-                         std::span<const View> outputs) {
+                         std::span<const View> outputs, const Options& options) {
   const OpInfo& info = info_of(op);
   check_layout(info.name, "input", input);
   const std::uint64_t mask = axes.mask(info.name, input.shape);
   if (info.needs_elements) check_not_empty(info, input.shape, mask);
+  check_parameters(info, input, mask, options);
   if (outputs.size() != info.outputs.size()) {
     throw ValueError(concat(info.name, ": ", outputs.size(), " outputs were given, but it has ",
                             info.outputs.size()));
@@ -88,10 +90,16 @@ std::uint64_t check_call(Op op, const ConstView& input, const Axes& axes,
                               " but the output is on ", to_string(output.device),
                               "; put them on one device"));
     }
-    const Dims expected = result_shape(op, input.shape, axes, output.rank() == input.rank());
+    const Dims expected =
+        result_shape(op, input.shape, axes, output.rank() == input.rank(), options.k);
     if (output.shape != expected) {
       throw ValueError(concat(info.name, ": the output has shape ", to_string(output.shape),
                               " but the result has shape ", to_string(expected)));
+    }
+    if (number > 0 && info.outputs[number].rule == ResultRule::kFloating &&
+        output.dtype != outputs.front().dtype) {
+      throw TypeError(concat(info.name, ": the outputs have types ", name_of(outputs.front().dtype),
+                             " and ", name_of(output.dtype), "; give them one type"));
     }
     if (number > 0 && !same_layout(output, outputs.front())) {
       throw ValueError(concat(info.name, ": the outputs differ in shape or strides; lay them out ",
@@ -101,15 +109,22 @@ std::uint64_t check_call(Op op, const ConstView& input, const Axes& axes,
   return mask;
 }
 
-void check_memory(std::string_view operation, const ConstView& input,
-                  std::span<const View> outputs) {
+void check_memory(std::string_view operation, const ConstView& input, std::span<const View> outputs,
+                  const Options& options) {
   check_address(operation, "input", input);
+  if (options.tokens) check_address(operation, "tokens array", *options.tokens);
+  if (options.lengths) {
+    check_address(operation, "lengths array", *options.lengths);
+    if (!input.device.is_cuda()) check_lengths(operation, *options.lengths, input.shape.back());
+  }
   for (std::size_t number = 0; number < outputs.size(); ++number) {
     const ConstView output = outputs[number];
     check_address(operation, "output", output);
     std::string_view other;
     if (may_overlap_itself(output)) other = "itself";
     if (may_overlap(output, input)) other = "the input";
+    if (options.lengths && may_overlap(output, *options.lengths)) other = "the lengths";
+    if (options.tokens && may_overlap(output, *options.tokens)) other = "the tokens";
     for (const View& earlier : outputs.first(number)) {
       if (may_overlap(output, earlier)) other = "another output";
     }

@@ -1,6 +1,7 @@
 #include "tensor/problem.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/text.hpp"
 
@@ -22,15 +23,15 @@ void sort_by_stride(RankVector<Dim>& dims) {
   }
 }
 
-// Joins neighbours along which both the input and `other_stride` advance evenly.
-template <class Dim>
-void merge_neighbours(RankVector<Dim>& dims, std::int64_t Dim::*other_stride) {
+// Joins neighbours along which the input and all `other_strides` advance evenly.
+template <class Dim, class... Strides>
+void merge_neighbours(RankVector<Dim>& dims, Strides... other_strides) {
   int merged = 0;
   for (int i = 1; i < dims.size(); ++i) {
     Dim inner = dims[i];
     const Dim& outer = dims[merged];
     if (outer.stride == inner.stride * inner.extent &&
-        outer.*other_stride == inner.*other_stride * inner.extent) {
+        ((outer.*other_strides == inner.*other_strides * inner.extent) && ...)) {
       inner.extent *= outer.extent;
     } else {
       ++merged;
@@ -49,8 +50,17 @@ void index_by_position(Problem& problem) {
   }
 }
 
+RowNumbers row_numbers(const std::optional<ConstView>& view, std::int64_t first_row) {
+  if (!view) return {};
+  // A plan is explained without memory, but must still see that the numbers are there.
+  static constexpr std::byte kAbsent{};
+  const auto* data = static_cast<const std::byte*>(view->data);
+  return {data == nullptr ? &kAbsent : data + first_row * size_of(view->dtype),
+          view->dtype == DType::kInt64};
+}
+
 template <class Dim>
-std::string describe(const RankVector<Dim>& dims) {
+std::string dims_text(const RankVector<Dim>& dims) {
   std::string text;
   for (const Dim& dim : dims)
     text += concat(text.empty() ? "" : " x ", dim.extent, ":", dim.stride);
@@ -60,7 +70,8 @@ std::string describe(const RankVector<Dim>& dims) {
 }  // namespace
 
 Problem make_problem(Op op, const ConstView& input, std::uint64_t reduced_mask,
-                     std::span<const View> outputs) {
+                     std::span<const View> outputs, const Options& options) {
+  const Family family = info_of(op).family;
   Problem problem;
   problem.op = op;
   problem.input_type = input.dtype;
@@ -73,8 +84,11 @@ Problem make_problem(Op op, const ConstView& input, std::uint64_t reduced_mask,
   const View& output = outputs.front();
   const bool keepdims = output.rank() == input.rank();
   const bool has_elements = element_count(input.shape) > 0;
+  const bool numbers_rows = options.lengths || options.tokens;
+  const bool keeps_direction = numbers_rows || family == Family::kSort;
   std::int64_t input_offset = 0;
   std::int64_t output_offset = 0;
+  std::int64_t first_row = 0;
   int output_axis = output.rank();
   for (int axis = input.rank() - 1; axis >= 0; --axis) {
     const bool is_reduced = (reduced_mask >> axis & 1) != 0;
@@ -82,30 +96,34 @@ Problem make_problem(Op op, const ConstView& input, std::uint64_t reduced_mask,
     const std::int64_t extent = input.shape[axis];
     if (extent == 1) continue;
 
-    const std::int64_t stride = has_elements ? input.strides[axis] : 0;
-    std::int64_t other_stride = is_reduced ? problem.reduced_count : output.strides[output_axis];
-    if (stride < 0) {
-      input_offset += stride * (extent - 1);
-      (is_reduced ? problem.index_origin : output_offset) += other_stride * (extent - 1);
-      other_stride = -other_stride;
-    }
+    const std::int64_t given_stride = has_elements ? input.strides[axis] : 0;
+    const bool turned = given_stride < 0 && !(is_reduced && keeps_direction);
+    const auto along = [&](std::int64_t stride, std::int64_t& origin) {
+      if (turned) origin += stride * (extent - 1);
+      return turned ? -stride : stride;
+    };
+    const std::int64_t stride = along(given_stride, input_offset);
     if (is_reduced) {
-      problem.reduced.push_back({extent, std::abs(stride), other_stride});
+      problem.reduced.push_back({extent, stride,
+                                 family == Family::kReduction
+                                     ? along(problem.reduced_count, problem.index_origin)
+                                     : along(output.strides[output_axis], output_offset)});
       problem.reduced_count *= extent;
     } else {
-      problem.kept.push_back({extent, std::abs(stride), other_stride});
+      problem.kept.push_back({extent, stride, along(output.strides[output_axis], output_offset),
+                              along(numbers_rows ? problem.output_count : 0, first_row)});
       problem.output_count *= extent;
     }
   }
 
   std::ranges::reverse(problem.kept);
   sort_by_stride(problem.kept);
-  merge_neighbours(problem.kept, &KeptDim::output_stride);
-  if (problem.kept.empty()) problem.kept.push_back({1, 0, 0});
+  merge_neighbours(problem.kept, &KeptDim::output_stride, &KeptDim::row_stride);
+  if (problem.kept.empty()) problem.kept.push_back({1, 0, 0, 0});
 
   std::ranges::reverse(problem.reduced);
   sort_by_stride(problem.reduced);
-  if (!returns_index(op)) index_by_position(problem);
+  if (family == Family::kReduction && !returns_index(op)) index_by_position(problem);
   merge_neighbours(problem.reduced, &ReducedDim::index_stride);
   if (problem.reduced_count <= 1) problem.reduced = {{problem.reduced_count, 1, 1}};
 
@@ -115,7 +133,32 @@ Problem make_problem(Op op, const ConstView& input, std::uint64_t reduced_mask,
     problem.outputs.at(i) =
         static_cast<std::byte*>(outputs[i].data) + output_offset * size_of(outputs[i].dtype);
   }
+
+  problem.correction = options.correction;
+  problem.order = options.order;
+  problem.k = op == Op::kTopk ? options.k : problem.reduced_count;
+  problem.descending = op == Op::kTopk ? options.largest : options.descending;
+  problem.safe = options.safe;
+  problem.lengths = row_numbers(options.lengths, first_row);
+  problem.tokens = row_numbers(options.tokens, first_row);
   return problem;
+}
+
+std::int64_t RowNumbers::operator[](std::int64_t row) const {
+  const auto read = [&](auto number) -> std::int64_t {
+    std::memcpy(&number, data + row * std::int64_t{sizeof(number)}, sizeof(number));
+    return number;
+  };
+  return is_64_bit ? read(std::int64_t{}) : read(std::int32_t{});
+}
+
+bool Problem::has_no_results() const {
+  return output_count == 0 || (k == 0 && info_of(op).family != Family::kReduction);
+}
+
+const std::byte* Problem::input_begin() const {
+  const ReducedDim& dim = reduced.back();
+  return dim.stride < 0 ? input + dim.stride * (dim.extent - 1) * size_of(input_type) : input;
 }
 
 bool Problem::index_is_position() const {
@@ -131,14 +174,14 @@ std::int64_t Problem::input_span_bytes() const {
   if (output_count == 0 || reduced_count == 0) return 0;
   std::int64_t last = 0;
   for (const KeptDim& dim : kept) last += dim.stride * (dim.extent - 1);
-  for (const ReducedDim& dim : reduced) last += dim.stride * (dim.extent - 1);
+  for (const ReducedDim& dim : reduced) last += std::abs(dim.stride) * (dim.extent - 1);
   return (last + 1) * size_of(input_type);
 }
 
 std::string to_string(const Problem& problem) {
   return concat(problem.output_count, problem.output_count == 1 ? " output (" : " outputs (",
-                describe(problem.kept), ") of ", problem.reduced_count, " ",
-                name_of(problem.input_type), " elements each (", describe(problem.reduced), ")");
+                dims_text(problem.kept), ") of ", problem.reduced_count, " ",
+                name_of(problem.input_type), " elements each (", dims_text(problem.reduced), ")");
 }
 
 }  // namespace warpfold

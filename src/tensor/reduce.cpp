@@ -13,8 +13,9 @@ namespace warpfold {
 namespace {
 
 // Dense outputs of the default types, without memory.
-std::vector<View> default_outputs(Op op, const ConstView& input, const Axes& axes) {
-  const Dims shape = result_shape(op, input.shape, axes);
+std::vector<View> default_outputs(Op op, const ConstView& input, const Axes& axes,
+                                  const Options& options) {
+  const Dims shape = result_shape(op, input.shape, axes, false, options.k);
   std::vector<View> outputs;
   for (int number = 0; number < std::ssize(info_of(op).outputs); ++number) {
     outputs.emplace_back(nullptr, default_result_type(op, input.dtype, number), shape,
@@ -35,14 +36,14 @@ std::int64_t distinct_bytes(const ConstView& view) {
 
 void reduce(Op op, const ConstView& input, const Axes& axes, std::span<const View> outputs,
             const Options& options) {
-  const std::uint64_t mask = check_call(op, input, axes, outputs);
-  check_memory(info_of(op).name, input, outputs);
+  const std::uint64_t mask = check_call(op, input, axes, outputs, options);
+  check_memory(info_of(op).name, input, outputs, options);
   if (options.threads < 0) {
     throw ValueError(concat(info_of(op).name, ": threads is ", options.threads,
                             "; use a positive number, or 0 for every core"));
   }
-  const Problem problem = make_problem(op, input, mask, outputs);
-  if (problem.output_count == 0) return;
+  const Problem problem = make_problem(op, input, mask, outputs, options);
+  if (problem.has_no_results()) return;
   if (problem.device.is_cuda()) {
     cuda::run(problem, options);
   } else {
@@ -51,8 +52,8 @@ void reduce(Op op, const ConstView& input, const Axes& axes, std::span<const Vie
 }
 
 std::vector<Array> reduce(Op op, const ConstView& input, const Axes& axes, const Options& options) {
-  std::vector<View> outputs = default_outputs(op, input, axes);
-  check_call(op, input, axes, outputs);
+  std::vector<View> outputs = default_outputs(op, input, axes, options);
+  check_call(op, input, axes, outputs, options);
   std::vector<Array> arrays;
   for (View& output : outputs) {
     output = arrays.emplace_back(output.dtype, output.shape, output.device).view();
@@ -61,13 +62,33 @@ std::vector<Array> reduce(Op op, const ConstView& input, const Axes& axes, const
   return arrays;
 }
 
+std::pair<Array, Array> topk(const ConstView& input, std::int64_t k, std::int64_t axis,
+                             Options options) {
+  options.k = k;
+  return TwoOutputs<Op::kTopk>()(input, axis, options);
+}
+
+Description describe(const ConstView& input, const Axes& axes, const Options& options) {
+  const std::vector<Array> out = reduce(Op::kDescribe, input, axes, options);
+  return {out[0], out[1], out[2], out[3], out[4], out[5], out[6]};
+}
+
+Logprobs logprobs(const ConstView& logits, const ConstView& tokens, std::int64_t axis,
+                  Options options) {
+  options.tokens = tokens;
+  const std::vector<Array> outputs = reduce(Op::kLogprobs, logits, axis, options);
+  return {outputs[0], outputs[1], outputs[2]};
+}
+
 Explanation explain(Op op, const ConstView& input, const Axes& axes, std::span<const View> outputs,
                     const Options& options) {
-  if (outputs.empty()) return explain(op, input, axes, default_outputs(op, input, axes), options);
+  if (outputs.empty())
+    return explain(op, input, axes, default_outputs(op, input, axes, options), options);
 
-  const Problem problem = make_problem(op, input, check_call(op, input, axes, outputs), outputs);
+  const Problem problem =
+      make_problem(op, input, check_call(op, input, axes, outputs, options), outputs, options);
   Explanation explanation;
-  if (problem.output_count == 0) {
+  if (problem.has_no_results()) {
     explanation.device = to_string(problem.device);
     explanation.method = "none";
     explanation.reason = "the result is empty";

@@ -13,7 +13,10 @@ void fill_arguments(const Problem& problem, AnyArguments& arguments) {
   call.reduced_count = problem.reduced_count;
   call.index_origin = problem.index_origin;
   call.inputs[0] = reinterpret_cast<const char*>(problem.input);
-  call.spans[0] = {call.inputs[0], call.inputs[0] + problem.input_span_bytes()};
+  const auto* begin = reinterpret_cast<const char*>(problem.input_begin());
+  call.spans[0] = {begin, begin + problem.input_span_bytes()};
+  call.lengths = {problem.lengths.data, problem.lengths.is_64_bit};
+  call.tokens = {problem.tokens.data, problem.tokens.is_64_bit};
   for (int i = 0; i < kMaxOutputs; ++i) {
     call.outputs[i] = reinterpret_cast<char*>(problem.outputs.at(i));
   }
@@ -29,6 +32,8 @@ void fill_arguments(const Problem& problem, AnyArguments& arguments) {
   };
   add(problem.kept, &KeptDim::output_stride);
   add(problem.reduced, &ReducedDim::index_stride);
+  for (int i = 0; i < problem.kept.size(); ++i)
+    arguments.axes[i].row_step = problem.kept[i].row_stride;
 }
 
 }  // namespace warpfold::cuda

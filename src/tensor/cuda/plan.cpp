@@ -205,6 +205,7 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   settings.kept_rank = problem.kept.size();
   settings.reduced_rank = problem.reduced.size();
   settings.wide_index = needs_wide_index(problem);
+  settings.ragged = static_cast<bool>(problem.lengths);
   settings.scattered_index = !problem.index_is_position();
   lay_out_threads(layout, plan);
   const bool keeps_order = options.invariant && !plan.reducer.exact;

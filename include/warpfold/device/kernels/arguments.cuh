@@ -43,10 +43,10 @@ struct Span {
 /// An int32 or int64 for each row.
 struct RowNumbers {
   const void* data;
-  int64 is_64_bit;
+  bool is_64_bit;
 
   WARPFOLD_INLINE int64 operator[](int64 row) const {
-    if (is_64_bit != 0) return static_cast<const int64*>(data)[row];
+    if (is_64_bit) return static_cast<const int64*>(data)[row];
     return static_cast<const int32*>(data)[row];
   }
 };
@@ -64,6 +64,7 @@ struct Call {
   char* outputs[kMaxResults];
   int64 index_origin;
   RowNumbers lengths;
+  RowNumbers tokens;
 
   char* partials;
   uint32* counters;
