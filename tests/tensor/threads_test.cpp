@@ -84,6 +84,9 @@ class HostThreads : public BackendTest {};
 WARPFOLD_ON_BACKENDS(HostThreads, cpu_backends());
 
 TEST_P(HostThreads, AForkDuringAnotherThreadsCallIsSafe) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer stops a child that reuses the identity of a parent's thread";
+#endif
   const Tensor ones = host_ones();
   const ConstView view = ones.view();
   float total = 0;
