@@ -43,6 +43,7 @@ struct TuneResult {
 
 /// Takes the arguments of `explain`: only the layout of `input` counts, which must be on a GPU,
 /// and `data` may be null. It runs on generated data, on a stream of its own, and waits for it.
+/// Tokens are generated too; lengths, if given, are read.
 ///
 /// Throws ValueError for an empty input or a forced choice in `options`, and FileError, before
 /// anything is measured, if the result is to be saved and the record cannot take it.

@@ -52,7 +52,8 @@ nb::object tune_layout(const nb::dict& request) {
   }
 
   const Axes axes = given("axis") ? parse_dims("tune", "axis", request["axis"]) : Axes::all();
-  const Dims shape = result_shape(info.op, input.shape, axes);
+  const Options options{.k = integer_at(request, "k"), .invariant = is_true(request["invariant"])};
+  const Dims shape = result_shape(info.op, input.shape, axes, false, options.k);
   std::vector<View> outputs;
   for (int number = 0; number < std::ssize(info.outputs); ++number) {
     const bool chosen = array && dtype && takes_dtype(info.outputs[number]);
@@ -62,7 +63,6 @@ nb::object tune_layout(const nb::dict& request) {
   }
 
   const nb::object progress = request["progress"];
-  const Options options{.invariant = is_true(request["invariant"])};
   const TuneOptions tune_options{.save = is_true(request["save"]),
                                  .max_trials = int_at(request, "trials"),
                                  .rotation_bytes = integer_at(request, "rotation_bytes"),

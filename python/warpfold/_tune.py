@@ -50,6 +50,7 @@ class TuneResult:
 class _Keywords(TypedDict, total=False):
     dtype: object
     device: object
+    k: int
     invariant: bool
     save: bool
     trials: int
@@ -78,6 +79,7 @@ def tune(
     shapes: Iterable[_Shape] | None = None,
     dtype: object = None,
     device: object = None,
+    k: int = 0,
     invariant: bool = False,
     save: bool = True,
     trials: int = 100,
@@ -87,7 +89,7 @@ def tune(
 
     Parameters
     ----------
-    operation, axis, invariant
+    operation, axis, k, invariant
         As in the call to tune.
     x, shape, shapes
         One of: an array, of which only the layout counts; a dense shape; or several shapes, which
@@ -111,6 +113,7 @@ def tune(
         "axis": axis,
         "dtype": dtype,
         "device": _card_number(device),
+        "k": k,
         "invariant": invariant,
         "save": save,
         "trials": trials,
@@ -124,7 +127,7 @@ def tune(
         if not isinstance(each, Sequence):
             raise _errors.TypeError("tune: shapes= takes a list of tuples; use shape= for one")
         # A mistake in the last shape is refused before any time goes into the first.
-        _native.explain(operation, shape=each, axis=axis, dtype=dtype, device="cpu")
+        _native.explain("sum", shape=each, axis=axis, dtype=dtype, device="cpu")
     return [_search(request | {"shape": each}) for each in listed]
 
 

@@ -86,6 +86,16 @@ TEST_F(RecordFile, AnUpdateAddsReplacesOrRemoves) {
   EXPECT_TRUE(file_.read()[0].key == second_entry().key);
 }
 
+TEST_F(RecordFile, ParametersArePartOfTheKey) {
+  TuningEntry entry = first_entry();
+  file_.update(entry);
+  entry.key.k = 50;
+  entry.key.order = -std::numeric_limits<double>::max();
+  entry.key.has_lengths = true;
+  file_.update(entry);
+  EXPECT_TRUE(file_.read().at(1).key == entry.key);
+}
+
 TEST_F(RecordFile, KeepsEntriesOfLaterReleases) {
   write(replaced(fixture(), "argmax", "[{\\\"novel"));
   EXPECT_EQ(file_.read().size(), 1);

@@ -64,11 +64,11 @@ TEST(Candidates, AWinnerMustClearTheNoise) {
 TEST(TuningData, RoundingPassesAndFaultsDoNot) {
   const Array expected = floats({1, 500});
   const Array magnitudes = floats({1000, 1000});
-  EXPECT_TRUE(results_agree(floats({1, 500}), expected, nullptr));
-  EXPECT_FALSE(results_agree(floats({1.0001F, 500}), expected, nullptr));
-  EXPECT_TRUE(results_agree(floats({1.0001F, 500}), expected, &magnitudes));
+  EXPECT_TRUE(results_agree(floats({1, 500}), expected, nullptr, 2e-6));
+  EXPECT_FALSE(results_agree(floats({1.0001F, 500}), expected, nullptr, 2e-6));
+  EXPECT_TRUE(results_agree(floats({1.0001F, 500}), expected, &magnitudes, 2e-6));
   for (const float wrong : {500.01F, NAN, INFINITY}) {
-    EXPECT_FALSE(results_agree(floats({1, wrong}), expected, &magnitudes)) << wrong;
+    EXPECT_FALSE(results_agree(floats({1, wrong}), expected, &magnitudes, 2e-6)) << wrong;
   }
 }
 

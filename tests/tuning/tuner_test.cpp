@@ -47,8 +47,10 @@ TEST(Tune, RefusesWhatItCannotSearch) {
 TEST(OnGpu, EveryOperationPassesItsCheck) {
   WARPFOLD_SKIP_WITHOUT_GPU();
   for (const OpInfo& info : all_ops()) {
-    const TuneResult result =
-        tune(info.op, layout({3, 1000}, DType::kBFloat16), 1, {}, {}, quick(1));
+    const Options options{.k = info.takes(Parameter::kK) ? 5 : 0};
+    TuneResult result;
+    EXPECT_NO_THROW(
+        result = tune(info.op, layout({3, 1000}, DType::kBFloat16), 1, {}, options, quick(1)));
     EXPECT_GT(result.planner.microseconds, 0) << info.name;
     EXPECT_FALSE(result.improved());
   }

@@ -186,22 +186,30 @@ void check_request(const CallLayout& call, const TuneOptions& options) {
   require(element_count(call.input.shape) > 0, "shape ", to_string(call.input.shape),
           " has no elements, so there is nothing to time");
   require(call.options.tuning == Tuning{}, "it makes every choice itself; force none");
+  require(!call.options.lengths || call.options.lengths->data != nullptr,
+          "the lengths decide how long a call takes, so they must have data");
+  require(std::ranges::all_of(call.outputs,
+                              [](const View& output) { return element_count(output.shape) > 0; }),
+          "the result is empty, so there is nothing to time");
   require(options.max_trials > 0, "the most trials is ", options.max_trials, "; use 1 or more");
   require(options.rotation_bytes >= 0 && options.rotation_bytes <= kMostRotationBytes,
           "the rotation is ", options.rotation_bytes,
           " bytes; use up to 1 TiB, or 0 for the default");
 }
 
-std::vector<View> outputs_or_default(Op op, const ConstView& input, const Axes& axes,
-                                     std::span<const View> given) {
-  std::vector<View> outputs(given.begin(), given.end());
-  if (!outputs.empty()) return outputs;
-  const Dims shape = result_shape(op, input.shape, axes);
-  for (int number = 0; number < std::ssize(info_of(op).outputs); ++number) {
-    outputs.emplace_back(nullptr, default_result_type(op, input.dtype, number), shape,
-                         contiguous_strides(shape), input.device);
+CallLayout lay_out(Op op, const ConstView& input, const Axes& axes, std::span<const View> outputs,
+                   const Options& options) {
+  const OpInfo& info = info_of(op);
+  CallLayout call{op, input, axes, {outputs.begin(), outputs.end()}, options};
+  const Dims shape = result_shape(op, input.shape, axes, false, options.k);
+  const auto dense = [&](DType dtype) {
+    return View(nullptr, dtype, shape, contiguous_strides(shape), input.device);
+  };
+  for (int number = 0; outputs.empty() && number < std::ssize(info.outputs); ++number) {
+    call.outputs.push_back(dense(default_result_type(op, input.dtype, number)));
   }
-  return outputs;
+  if (info.takes(Parameter::kTokens) && !options.tokens) call.options.tokens = dense(DType::kInt64);
+  return call;
 }
 
 std::string describe(const Trial& trial) {
@@ -217,9 +225,10 @@ std::string describe(const Trial& trial) {
 TuneResult tune(Op op, const ConstView& input, const Axes& axes, std::span<const View> outputs,
                 const Options& options, const TuneOptions& tune_options) {
   using namespace cuda;
-  const CallLayout call{op, input, axes, outputs_or_default(op, input, axes, outputs), options};
+  const CallLayout call = lay_out(op, input, axes, outputs, options);
   const Problem problem =
-      make_problem(op, input, check_call(op, input, axes, call.outputs), call.outputs);
+      make_problem(op, input, check_call(op, input, axes, call.outputs, call.options), call.outputs,
+                   call.options);
   check_request(call, tune_options);
   gpu::require_usable(input.device.index);
   const gpu::DeviceLimits& card = gpu::device_limits(input.device.index);

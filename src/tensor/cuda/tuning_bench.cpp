@@ -83,7 +83,11 @@ Bench::Bench(const CallLayout& call, const Problem& problem, std::int64_t read_b
     : call_(call),
       timer_(problem.device.index),
       copies_(count_copies(call, read_bytes, rotation_bytes)),
-      input_(call.input, copies_, problem.device) {
+      input_(call.input, copies_, problem.device),
+      relative_error_(allowed_error(problem)),
+      cpu_options_(call.options),
+      gpu_options_(call.options) {
+  place_row_numbers();
   bool rounded = false;
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
     outputs_.emplace_back(call.outputs[i], copies_, problem.device);
@@ -105,16 +109,33 @@ Bench::Bench(const CallLayout& call, const Problem& problem, std::int64_t read_b
   magnitudes_ = reduce_on_cpu(on_host);
 }
 
+// The lengths are the caller's. Every token is the first, which costs the same as any other.
+void Bench::place_row_numbers() {
+  if (const std::optional<ConstView>& lengths = call_.options.lengths) {
+    const View& copy = row_numbers_.emplace_back(lengths->dtype, lengths->shape).view();
+    copy_bytes(copy.data, copy.device, lengths->data, lengths->device,
+               element_count(copy.shape) * size_of(copy.dtype), call_.options.stream);
+    cpu_options_.lengths = copy;
+  }
+  if (const std::optional<ConstView>& tokens = call_.options.tokens) {
+    const Array zeros = row_numbers_.emplace_back(tokens->dtype, tokens->shape);
+    std::memset(zeros.view().data, 0, element_count(tokens->shape) * size_of(tokens->dtype));
+    cpu_options_.tokens = zeros.view();
+    gpu_options_.tokens =
+        row_numbers_.emplace_back(zeros.to(tokens->device, timer_.stream())).view();
+  }
+}
+
 std::vector<Copies> Bench::reduce_on_cpu(const Copies& input) const {
   std::vector<Copies> results;
   for (const View& output : call_.outputs) results.push_back(unwritten(output));
-  reduce(call_.op, input.view(0), call_.axes, views_of(results, 0), call_.options);
+  reduce(call_.op, input.view(0), call_.axes, views_of(results, 0), cpu_options_);
   return results;
 }
 
 gpu::Handle Bench::capture(const Tuning& tuning) const {
   const WithoutRecord without_record;
-  Options options = call_.options;
+  Options options = gpu_options_;
   options.stream = timer_.stream();
   options.tuning = tuning;
   return timer_.capture([&] {
@@ -134,7 +155,7 @@ bool Bench::is_right(const gpu::Handle& graph) const {
     actual[i].copy_from(outputs_[i], 0, timer_.stream());
     const bool rounded = is_rounded(info_of(call_.op).outputs[i], call_.outputs[i].dtype);
     if (!results_agree(actual[i].memory(), expected_[i].memory(),
-                       rounded ? &magnitudes_[i].memory() : nullptr)) {
+                       rounded ? &magnitudes_[i].memory() : nullptr, relative_error_)) {
       return false;
     }
   }

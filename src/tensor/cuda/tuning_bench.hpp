@@ -53,12 +53,17 @@ class Bench {
   std::vector<std::vector<double>> time(std::span<const gpu::Handle> graphs, int samples) const;
 
  private:
+  void place_row_numbers();
   std::vector<Copies> reduce_on_cpu(const Copies& input) const;
 
   const CallLayout& call_;
   gpu::Timer timer_;
   std::int64_t copies_;
   Copies input_;
+  double relative_error_;
+  Options cpu_options_;
+  Options gpu_options_;
+  std::vector<Array> row_numbers_;  // What the lengths and tokens of those point to.
   std::vector<Copies> outputs_;
   std::vector<Copies> expected_;
   std::vector<Copies> magnitudes_;  // Empty if every output is exact.

@@ -63,15 +63,13 @@ double to_double(T value) {
   }
 }
 
-// Twice the documented error, since both back ends may have it, and then the result's rounding.
-double tolerance(DType type, double expected, double magnitude) {
-  const double accumulation = type == DType::kFloat64 ? 512 * 0x1p-52 : 16 * 0x1p-23;
+double tolerance(DType type, double expected, double magnitude, double error) {
   double rounding = 0;
   if (type == DType::kFloat16) rounding = std::max(0x1p-10 * std::abs(expected), 0x1p-24);
   if (type == DType::kBFloat16) rounding = 0x1p-7 * std::abs(expected);
   // The magnitudes of a long float16 row overflow, which must not excuse every result.
   const double scale = std::isfinite(magnitude) ? std::abs(magnitude) : 0x1p16;
-  return accumulation * std::max(scale, std::abs(expected)) + rounding;
+  return error * std::max(scale, std::abs(expected)) + rounding;
 }
 
 }  // namespace
@@ -93,7 +91,16 @@ bool is_rounded(const OutputInfo& output, DType type) {
   return is_floating(type) && output.rule != ResultRule::kInput;
 }
 
-bool results_agree(const Array& actual, const Array& expected, const Array* magnitudes) {
+// Twice a sum's documented error, since both back ends may have it. Squares and exponentials add
+// errors of their own.
+double allowed_error(const Problem& problem) {
+  const bool wide = problem.input_type == DType::kFloat64 && problem.result_type == DType::kFloat64;
+  const bool plain = problem.op == Op::kSum || problem.op == Op::kMean;
+  return (wide ? 512 * 0x1p-52 : 16 * 0x1p-23) * (plain ? 1 : 16);
+}
+
+bool results_agree(const Array& actual, const Array& expected, const Array* magnitudes,
+                   double error) {
   const View& view = expected.view();
   const std::int64_t count = element_count(view.shape);
   if (std::memcmp(actual.view().data, view.data, count * size_of(view.dtype)) == 0) return true;
@@ -107,7 +114,7 @@ bool results_agree(const Array& actual, const Array& expected, const Array* magn
       const double right = to_double(wanted[i]);
       if (left == right || (std::isnan(left) && std::isnan(right))) continue;
       if (!std::isfinite(left - right) ||
-          std::abs(left - right) > tolerance(view.dtype, right, to_double(scales[i]))) {
+          std::abs(left - right) > tolerance(view.dtype, right, to_double(scales[i]), error)) {
         return false;
       }
     }

@@ -86,6 +86,11 @@ std::optional<TuningEntry> parse_entry(const Json& json) {
                                .split = int_at(json, "split")},
                     .microseconds = json.value("microseconds", 0.0),
                     .planner_microseconds = json.value("planner_microseconds", 0.0)};
+  if (json.contains("k")) {
+    entry.key.k = whole_number(json.at("k"), "k", std::numeric_limits<std::int64_t>::max());
+  }
+  entry.key.order = json.value("order", entry.key.order);
+  entry.key.has_lengths = json.value("has_lengths", false);
   try {
     entry.key.op = parse_op(json.at("operation").get<std::string>());
     entry.key.input_type = parse_dtype(json.at("input_type").get<std::string>());
@@ -101,22 +106,26 @@ Json to_json(const TuningEntry& entry) {
   const auto& [key, tuning, microseconds, planner_microseconds] = entry;
   const auto list = [](const Dims& dims) { return std::vector(dims.begin(), dims.end()); };
   const auto rounded = [](double time) { return std::round(time * 1e3) / 1e3; };
-  return {{"operation", info_of(key.op).name},
-          {"input_type", name_of(key.input_type)},
-          {"result_type", name_of(key.result_type)},
-          {"kept_extents", list(key.kept_extents)},
-          {"kept_strides", list(key.kept_strides)},
-          {"reduced_extents", list(key.reduced_extents)},
-          {"reduced_strides", list(key.reduced_strides)},
-          {"alignment", key.alignment},
-          {"invariant", key.invariant},
-          {"strategy", name_of(tuning.strategy)},
-          {"block_threads", tuning.block_threads},
-          {"lanes", tuning.lanes},
-          {"unroll", tuning.unroll},
-          {"split", tuning.split},
-          {"microseconds", rounded(microseconds)},
-          {"planner_microseconds", rounded(planner_microseconds)}};
+  Json json = {{"operation", info_of(key.op).name},
+               {"input_type", name_of(key.input_type)},
+               {"result_type", name_of(key.result_type)},
+               {"kept_extents", list(key.kept_extents)},
+               {"kept_strides", list(key.kept_strides)},
+               {"reduced_extents", list(key.reduced_extents)},
+               {"reduced_strides", list(key.reduced_strides)},
+               {"alignment", key.alignment},
+               {"invariant", key.invariant},
+               {"strategy", name_of(tuning.strategy)},
+               {"block_threads", tuning.block_threads},
+               {"lanes", tuning.lanes},
+               {"unroll", tuning.unroll},
+               {"split", tuning.split},
+               {"microseconds", rounded(microseconds)},
+               {"planner_microseconds", rounded(planner_microseconds)}};
+  if (key.k != 0) json["k"] = key.k;
+  if (key.order != TuningKey().order) json["order"] = key.order;
+  if (key.has_lengths) json["has_lengths"] = true;
+  return json;
 }
 
 // An entry keeps its JSON, so that what this release does not know survives an update.

@@ -22,6 +22,11 @@ struct TuningKey {
   int alignment = 0;  ///< The largest power of two up to 16 that divides the input's address.
   bool invariant = false;
 
+  // The parameters that change a call's work.
+  std::int64_t k = 0;
+  double order = Options().order;  ///< Finite, since JSON has no infinities.
+  bool has_lengths = false;
+
   friend bool operator==(const TuningKey&, const TuningKey&) = default;
 };
 

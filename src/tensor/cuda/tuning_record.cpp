@@ -1,8 +1,10 @@
 #include "tensor/cuda/tuning_record.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdio>
+#include <limits>
 #include <mutex>
 #include <shared_mutex>
 #include <unordered_map>
@@ -89,11 +91,15 @@ TuningKey tuning_key(const Problem& problem, const Options& options) {
   }
   for (const ReducedDim& dim : problem.reduced) {
     key.reduced_extents.push_back(dim.extent);
-    key.reduced_strides.push_back(dim.stride);
+    key.reduced_strides.push_back(std::abs(dim.stride));
   }
   const auto address = reinterpret_cast<std::uintptr_t>(problem.input);
   key.alignment = 1 << std::countr_zero(address | kWidestLoadBytes);
   key.invariant = options.invariant;
+  key.k = options.k;
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  key.order = std::clamp(options.order, -kLargest, kLargest);
+  key.has_lengths = options.lengths.has_value();
   return key;
 }
 
