@@ -18,10 +18,22 @@ struct ParameterInfo {
 constexpr std::array<ParameterInfo, kParameterCount> kParameters = {{
     {"operation", "None", "The name of an operation, such as 'argmax'."},
     {"x", "None", "A NumPy, PyTorch, CuPy, JAX or other DLPack array, or what NumPy converts."},
+    {"logits", "None",
+     "A NumPy, PyTorch, CuPy, JAX or other DLPack array, or what NumPy converts."},
+    {"k", "None", "How many elements to keep, from 0 to the length of the axis."},
+    {"tokens", "None", "An integer array with the chosen index of each row, on the same device."},
     {"axis", "None", "An integer or a tuple of them. None reduces every axis, and () none."},
     {"shape", "None", "The shape of a dense input, in place of x."},
     {"dtype", "None", "The type of the result. Each element is cast to it first."},
     {"device", "None", "'cpu', 'cuda', 'cuda:N' or 'auto'; by default that of x, or 'cuda'."},
+    {"correction", "0", "Divide by the number of elements less this; 1 is Bessel's correction."},
+    {"ddof", "None", "Another name for correction."},
+    {"ord", "2", "The order: any number, inf or -inf. Zero counts the non-zero elements."},
+    {"largest", "True", "False keeps the smallest elements, in ascending order."},
+    {"descending", "False", "Put the largest element first. NaN counts as the largest."},
+    {"stable", "True", "Has no effect, since equal elements always keep their order."},
+    {"safe", "False", "Give a row of -inf probabilities of zero in place of NaN."},
+    {"lengths", "None", "An integer array: how much of each row of the last axis counts."},
     {"keepdims", "False", "Keep the reduced axes, with an extent of one."},
     {"out", "None", "An array like x to write into; a tuple of them for several results."},
     {"invariant", "False", "Give a row the same bits alone as in any batch or thread count."},
@@ -52,19 +64,58 @@ std::optional<std::int64_t> as_integer(nb::handle value) {
   return number;
 }
 
-int parse_count(std::string_view operation, const Arguments& arguments, Parameter parameter) {
-  const nb::handle value = arguments[parameter];
-  if (!value) return 0;
-  const char* name = info_of(parameter).name;
-  const std::optional<std::int64_t> count = as_integer(value);
-  if (!count) {
-    throw TypeError(concat(operation, ": ", name, " must be an integer, not ", class_name(value)));
-  }
-  if (*count < 0 || *count > std::numeric_limits<int>::max()) {
-    throw ValueError(concat(operation, ": ", name, " is ", text_of(value),
+std::int64_t parse_integer(std::string_view operation, Parameter parameter, nb::handle value) {
+  if (const std::optional<std::int64_t> number = as_integer(value)) return *number;
+  throw TypeError(
+      concat(operation, ": ", name_of(parameter), " must be an integer, not ", class_name(value)));
+}
+
+int parse_count(std::string_view operation, Parameter parameter, nb::handle value) {
+  const std::int64_t count = parse_integer(operation, parameter, value);
+  if (count < 0 || count > std::numeric_limits<int>::max()) {
+    throw ValueError(concat(operation, ": ", name_of(parameter), " is ", text_of(value),
                             "; use a positive 32-bit number, or None for the default"));
   }
-  return static_cast<int>(*count);
+  return static_cast<int>(count);
+}
+
+double parse_real(std::string_view operation, Parameter parameter, nb::handle value) {
+  const double number = PyFloat_AsDouble(value.ptr());
+  if (number != -1 || PyErr_Occurred() == nullptr) return number;
+  const bool overflows = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+  if (!overflows && PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  const std::string rule = concat(operation, ": ", name_of(parameter), " must be a real number");
+  if (overflows) throw ValueError(concat(rule, " that fits a float64"));
+  throw TypeError(concat(rule, ", not ", class_name(value)));
+}
+
+bool defaults_to_last_axis(const OpInfo& info) {
+  return info.family != Family::kReduction || info.takes(warpfold::Parameter::kTokens);
+}
+
+// NumPy lets a scalar stand for a vector of one element, except in its statistics and its sort.
+Axes one_axis(const OpInfo& info, std::int64_t axis, int rank) {
+  if (rank > 0 || (axis != 0 && axis != -1) || info.family == Family::kSort) return axis;
+  const bool statistic =
+      info.family == Family::kReduction && info.outputs.front().rule == ResultRule::kFloating;
+  return statistic ? axis : Axes::all();
+}
+
+// The table's row, with what differs for the axis of some operations.
+ParameterInfo info_of(Parameter parameter, const OpInfo* operation) {
+  if (parameter != Parameter::kAxis || operation == nullptr || !defaults_to_last_axis(*operation)) {
+    return info_of(parameter);
+  }
+  switch (operation->family) {
+    case Family::kSoftmax:
+      return {"axis", "-1", "An integer or a tuple of them. None takes every axis together."};
+    case Family::kSort:
+      return {"axis", "-1", "An integer. None flattens x first."};
+    case Family::kReduction:
+      break;
+  }
+  return {"axis", "-1", "The one axis along which the tokens count."};
 }
 
 nb::handle either(std::string_view operation, const Arguments& arguments, Parameter parameter,
@@ -78,6 +129,8 @@ nb::handle either(std::string_view operation, const Arguments& arguments, Parame
 }
 
 }  // namespace
+
+std::string_view name_of(Parameter parameter) { return info_of(parameter).name; }
 
 Signature::Signature(std::string_view function, std::vector<Parameter> parameters, int positional,
                      int required)
@@ -131,20 +184,21 @@ Arguments Signature::bind(PyObject* const* values, Py_ssize_t count, PyObject* n
   return arguments;
 }
 
-std::string Signature::text() const {
+std::string Signature::text(const OpInfo* operation) const {
   std::string text = "(";
   for (int number = 0; number < std::ssize(parameters_); ++number) {
-    const ParameterInfo& info = info_of(parameters_[number]);
+    const ParameterInfo info = info_of(parameters_[number], operation);
     text += concat(number > 0 ? ", " : "", number == positional_ ? "*, " : "", info.name);
     if (number >= required_) text += concat("=", info.default_value);
   }
   return text + ")";
 }
 
-std::string Signature::documentation() const {
+std::string Signature::documentation(const OpInfo* operation) const {
   std::string text = "Parameters\n----------\n";
   for (const Parameter parameter : parameters_) {
-    text += concat(info_of(parameter).name, "\n    ", info_of(parameter).documentation, "\n");
+    const ParameterInfo info = info_of(parameter, operation);
+    text += concat(info.name, "\n    ", info.documentation, "\n");
   }
   return text;
 }
@@ -155,19 +209,40 @@ std::vector<Parameter> common_parameters() {
           kLanes,    kUnroll, kSplit,     kStream,  kDim,      kKeepdim};
 }
 
+std::vector<Parameter> own_parameters(const OpInfo& info) {
+  using Field = warpfold::Parameter;
+  constexpr std::pair<Field, Parameter> kSpellings[] = {
+      {Field::kK, Parameter::kK},
+      {Field::kTokens, Parameter::kTokens},
+      {Field::kCorrection, Parameter::kCorrection},
+      {Field::kCorrection, Parameter::kDdof},
+      {Field::kOrder, Parameter::kOrd},
+      {Field::kLargest, Parameter::kLargest},
+      {Field::kDescending, Parameter::kDescending},
+      {Field::kDescending, Parameter::kStable},
+      {Field::kSafe, Parameter::kSafe},
+      {Field::kLengths, Parameter::kLengths}};
+  std::vector<Parameter> parameters;
+  for (const auto& [field, parameter] : kSpellings) {
+    if (info.takes(field)) parameters.push_back(parameter);
+  }
+  return parameters;
+}
+
 Axes parse_axes(const OpInfo& info, const Arguments& arguments, int rank) {
   const nb::handle axis = either(info.name, arguments, Parameter::kAxis, Parameter::kDim);
-  if (!axis) return Axes::all();
+  if (!axis) {
+    return !arguments.has(Parameter::kAxis) && defaults_to_last_axis(info)
+               ? one_axis(info, -1, rank)
+               : Axes::all();
+  }
   if (PyTuple_Check(axis.ptr())) return parse_dims(info.name, "axis", axis);
   const std::optional<std::int64_t> number = as_integer(axis);
   if (!number) {
     throw TypeError(concat(info.name, ": axis must be an integer, a tuple of integers or None, ",
                            "not ", class_name(axis)));
   }
-  // NumPy lets a scalar stand for a vector of one element, except in its statistics.
-  const bool statistic = info.outputs.front().rule == ResultRule::kFloating;
-  if (rank == 0 && !statistic && (*number == 0 || *number == -1)) return Axes::all();
-  return *number;
+  return one_axis(info, *number, rank);
 }
 
 bool parse_keepdims(std::string_view operation, const Arguments& arguments) {
@@ -211,13 +286,27 @@ Dims parse_dims(std::string_view operation, std::string_view name, nb::handle di
 Options parse_options(std::string_view operation, const Arguments& arguments) {
   using enum Parameter;
   Options options;
-  options.invariant = arguments[kInvariant] && is_true(arguments[kInvariant]);
-  options.threads = parse_count(operation, arguments, kThreads);
+  const auto read = [&](auto& field, Parameter parameter, auto parse) {
+    if (const nb::handle value = arguments[parameter]) field = parse(operation, parameter, value);
+  };
+  const auto parse_flag = [](std::string_view, Parameter, nb::handle value) {
+    return is_true(value);
+  };
+  if (arguments[kDdof]) either(operation, arguments, kCorrection, kDdof);
+  read(options.correction, kCorrection, parse_real);
+  read(options.correction, kDdof, parse_real);
+  read(options.order, kOrd, parse_real);
+  read(options.k, kK, parse_integer);
+  read(options.largest, kLargest, parse_flag);
+  read(options.descending, kDescending, parse_flag);
+  read(options.safe, kSafe, parse_flag);
+  read(options.invariant, kInvariant, parse_flag);
+  read(options.threads, kThreads, parse_count);
   if (arguments[kStrategy]) options.tuning.strategy = parse_strategy(text_of(arguments[kStrategy]));
-  options.tuning.block_threads = parse_count(operation, arguments, kBlockThreads);
-  options.tuning.lanes = parse_count(operation, arguments, kLanes);
-  options.tuning.unroll = parse_count(operation, arguments, kUnroll);
-  options.tuning.split = parse_count(operation, arguments, kSplit);
+  read(options.tuning.block_threads, kBlockThreads, parse_count);
+  read(options.tuning.lanes, kLanes, parse_count);
+  read(options.tuning.unroll, kUnroll, parse_count);
+  read(options.tuning.split, kSplit, parse_count);
   return options;
 }
 

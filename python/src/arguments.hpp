@@ -14,10 +14,21 @@ namespace warpfold::python {
 enum class Parameter : std::uint8_t {
   kOperation,
   kX,
+  kLogits,
+  kK,
+  kTokens,
   kAxis,
   kShape,
   kDType,
   kDevice,
+  kCorrection,
+  kDdof,
+  kOrd,
+  kLargest,
+  kDescending,
+  kStable,
+  kSafe,
+  kLengths,
   kKeepdims,
   kOut,
   kInvariant,
@@ -42,6 +53,11 @@ class Arguments {
     return value == Py_None ? nullptr : value;
   }
 
+  /// Whether the argument was given, even as None.
+  bool has(Parameter parameter) const {
+    return values_[static_cast<std::size_t>(parameter)] != nullptr;
+  }
+
  private:
   friend class Signature;
   std::array<PyObject*, kParameterCount> values_{};
@@ -57,11 +73,11 @@ class Signature {
   /// Throws TypeError as Python would.
   Arguments bind(PyObject* const* values, Py_ssize_t count, PyObject* names) const;
 
-  /// "(x, axis=None, *, keepdims=False)".
-  std::string text() const;
+  /// "(x, axis=None, *, keepdims=False)". `operation`, if given, says what the axis may be.
+  std::string text(const OpInfo* operation = nullptr) const;
 
   /// A "Parameters" section for a docstring.
-  std::string documentation() const;
+  std::string documentation(const OpInfo* operation = nullptr) const;
 
  private:
   Parameter find(PyObject* name) const;
@@ -73,11 +89,23 @@ class Signature {
   int required_;
 };
 
-/// The keyword parameters that every operation has.
+std::string_view name_of(Parameter parameter);
+using warpfold::name_of;
+
+/// The keyword parameters that every reduction has.
 std::vector<Parameter> common_parameters();
+
+/// The parameters that stand for the fields of Options in `info.parameters`.
+std::vector<Parameter> own_parameters(const OpInfo& info);
 
 /// `axis` or `dim`, by NumPy's rules for an input of the given rank.
 Axes parse_axes(const OpInfo& info, const Arguments& arguments, int rank);
+
+/// Whether the call sorts its flattened input, as NumPy does for `axis=None`.
+inline bool flattens(const OpInfo& info, const Arguments& arguments) {
+  return info.family == Family::kSort && arguments.has(Parameter::kAxis) &&
+         !arguments[Parameter::kAxis] && !arguments[Parameter::kDim];
+}
 
 bool parse_keepdims(std::string_view operation, const Arguments& arguments);
 
@@ -93,7 +121,7 @@ bool takes_dtype(const OutputInfo& output);
 /// An integer or a sequence of them.
 Dims parse_dims(std::string_view operation, std::string_view name, nb::handle dims);
 
-/// Everything but the stream.
+/// Everything but the stream, the lengths and the tokens.
 Options parse_options(std::string_view operation, const Arguments& arguments);
 
 std::optional<Stream> parse_stream(std::string_view operation, const Arguments& arguments);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "bindings.hpp"
+#include "inputs.hpp"
 #include "warpfold/error.hpp"
 
 namespace warpfold::python {
@@ -15,6 +16,7 @@ constexpr std::int64_t kElementsWorthReleasing = 1 << 14;
 
 struct Operation {
   const OpInfo& info;
+  Parameter input;
   Signature signature;
   nb::handle result_type;  // The named tuple, if there are several outputs.
 };
@@ -24,23 +26,37 @@ std::vector<Operation>& operations() {
   return table;
 }
 
+Parameter input_of(const OpInfo& info) {
+  return info.takes(warpfold::Parameter::kTokens) ? Parameter::kLogits : Parameter::kX;
+}
+
 Signature signature_of(const OpInfo& info) {
-  std::vector<Parameter> parameters = {Parameter::kX, Parameter::kAxis};
-  const auto positional = static_cast<int>(parameters.size());
-  if (std::ranges::any_of(info.outputs, takes_dtype)) parameters.push_back(Parameter::kDType);
-  for (const Parameter parameter : common_parameters()) parameters.push_back(parameter);
-  return {info.name, std::move(parameters), positional, 1};
+  using enum Parameter;
+  std::vector<Parameter> parameters = {input_of(info)};
+  std::vector<Parameter> keywords;
+  for (const Parameter parameter : own_parameters(info)) {
+    (parameter == kK || parameter == kTokens ? parameters : keywords).push_back(parameter);
+  }
+  const auto required = static_cast<int>(parameters.size());
+  parameters.push_back(kAxis);
+  parameters.insert(parameters.end(), keywords.begin(), keywords.end());
+  if (std::ranges::any_of(info.outputs, takes_dtype)) parameters.push_back(kDType);
+  for (const Parameter parameter : common_parameters()) {
+    const bool keeps = parameter == kKeepdims || parameter == kKeepdim;
+    if (!keeps || info.family == Family::kReduction) parameters.push_back(parameter);
+  }
+  return {info.name, std::move(parameters), required + 1, required};
 }
 
 nb::handle output_at(nb::handle out, std::size_t number) {
   return PyTuple_Check(out.ptr()) ? PyTuple_GET_ITEM(out.ptr(), number) : out;
 }
 
-void run(const Call& call, const Library& library, const View& input, const Axes& axes,
-         std::span<const View> outputs, const Options& options) {
+void run(const Call& call, const View& input, const Axes& axes, std::span<const View> outputs,
+         const Options& options, bool wait) {
   const auto work = [&] {
     reduce(call.info.op, input, axes, outputs, options);
-    if (!library.shares_streams()) synchronize(input.device, options.stream);
+    if (wait) synchronize(input.device, options.stream);
   };
   // Any GPU call may compile a kernel, or block on a full launch queue.
   if (input.device.is_cuda() || element_count(input.shape) >= kElementsWorthReleasing ||
@@ -64,7 +80,7 @@ nb::object pack(const Operation& operation, std::span<nb::object> results) {
 
 nb::object call_operation(const Operation& operation, const Arguments& arguments) {
   const OpInfo& info = operation.info;
-  const Call call{info, arguments[Parameter::kX], parse_stream(info.name, arguments)};
+  const Call call{info, arguments[operation.input], parse_stream(info.name, arguments)};
   Options options = parse_options(info.name, arguments);
   const Library& library = library_of(call.input);
   View input;
@@ -75,8 +91,16 @@ nb::object call_operation(const Operation& operation, const Arguments& arguments
     throw ValueError(concat(info.name, ": a stream was given, but the input is on the CPU; ",
                             "leave stream= out"));
   }
+  Staging staging(call, library, options);
+  if (flattens(info, arguments)) staging.flatten_input(input);
+  for (const Parameter parameter : {Parameter::kTokens, Parameter::kLengths}) {
+    if (const nb::handle array = arguments[parameter]) {
+      staging.add_row_numbers(parameter, array, input.device);
+    }
+  }
   const Axes axes = parse_axes(info, arguments, input.rank());
-  const Dims shape = result_shape(info.op, input.shape, axes, parse_keepdims(info.name, arguments));
+  const Dims shape =
+      result_shape(info.op, input.shape, axes, parse_keepdims(info.name, arguments), options.k);
   library.check_input(call, input, shape);
 
   std::array<View, kMaxOutputs> view_storage;
@@ -94,7 +118,7 @@ nb::object call_operation(const Operation& operation, const Arguments& arguments
   }
   if (out) open_outputs(call, library, arguments, views, results);
 
-  run(call, library, input, axes, views, options);
+  run(call, input, axes, views, options, staging.must_wait());
 
   for (std::size_t number = 0; number < results.size(); ++number) {
     if (out) {
@@ -123,13 +147,34 @@ constexpr auto kEntryPoints = []<std::size_t... kNumbers>(std::index_sequence<kN
 }
 (std::make_index_sequence<std::numeric_limits<std::underlying_type_t<Op>>::max() + 1>());
 
-std::string documentation_of(const Operation& operation) {
-  std::string text = concat(operation.info.summary, ", over the given axes.\n\n",
-                            operation.signature.documentation(), "\nReturns\n-------\n");
-  for (const OutputInfo& output : operation.info.outputs) {
-    text += concat(output.name, "\n    The same kind of array as x, on its device.\n");
+std::string_view type_in_words(ResultRule rule) {
+  switch (rule) {
+    case ResultRule::kInput:
+      return "Of the input's type";
+    case ResultRule::kInt64:
+      return "int64";
+    case ResultRule::kWidened:
+      return "By default a float's own type, uint64 for unsigned input, otherwise int64";
+    case ResultRule::kFloating:
+      return "By default a float's own type, otherwise float64";
+    case ResultRule::kBool:
+      return "bool";
+    case ResultRule::kFloat64:
+      return "float64";
+    case ResultRule::kAtLeastFloat32:
+      break;
   }
-  return text;
+  return "float32 for floats of up to 32 bits, otherwise float64";
+}
+
+std::string documentation_of(const Operation& operation) {
+  const OpInfo& info = operation.info;
+  std::string text = concat(info.summary, ".\n\n", operation.signature.documentation(&info),
+                            "\nReturns\n-------\n");
+  for (const OutputInfo& output : info.outputs) {
+    text += concat(output.name, "\n    ", type_in_words(output.rule), ".\n");
+  }
+  return text + "\nA result is the same kind of array as the input, on its device.\n";
 }
 
 }  // namespace
@@ -174,9 +219,9 @@ void bind_operations(nb::module_& module) {
       result_type = import_from("warpfold._results", "tuple_with")(fields).release();
     }
     const FastFunction entry_point = kEntryPoints[operations().size()];
-    operations().push_back({info, signature_of(info), result_type});
+    operations().push_back({info, input_of(info), signature_of(info), result_type});
     const Operation& operation = operations().back();
-    add_function(module, info.name, operation.signature.text(), documentation_of(operation),
+    add_function(module, info.name, operation.signature.text(&info), documentation_of(operation),
                  entry_point);
     names.append(to_python(info.name));
     if (!info.alias.empty()) {

@@ -34,10 +34,13 @@ class Jax final : public Library {
     const std::int64_t outputs = element_count(result);
     const bool counts =
         std::ranges::count(call.info.outputs, ResultRule::kInt64, &OutputInfo::rule) > 0;
-    if (counts && outputs > 0 &&
-        element_count(input.shape) / outputs > std::numeric_limits<std::int32_t>::max() &&
-        !is_true(module_.attr("has_x64")())) {
-      throw ValueError(concat(call.info.name, ": an index into shape ", to_string(input.shape),
+    if (!counts || outputs == 0) return;
+    const std::int64_t length = call.info.family == Family::kSort
+                                    ? std::ranges::max(input.shape)
+                                    : element_count(input.shape) / outputs;
+    if (length > std::numeric_limits<std::int32_t>::max() && !is_true(module_.attr("has_x64")())) {
+      throw ValueError(concat(call.info.name, ": an index or count in shape ",
+                              to_string(input.shape),
                               " may not fit JAX's int32; set jax_enable_x64"));
     }
   }

@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "bindings.hpp"
+#include "inputs.hpp"
 #include "warpfold/warpfold.hpp"
 
 namespace warpfold::python {
@@ -95,6 +96,48 @@ View dense_input(const Arguments& arguments) {
   return {nullptr, dtype, shape, contiguous_strides(shape), Device::cuda()};
 }
 
+// Every parameter that only some operations have.
+std::vector<Parameter> special_parameters() {
+  std::vector<Parameter> parameters;
+  for (const OpInfo& info : all_ops()) {
+    for (const Parameter parameter : own_parameters(info)) {
+      if (std::ranges::count(parameters, parameter) == 0) parameters.push_back(parameter);
+    }
+  }
+  return parameters;
+}
+
+void check_keywords(const OpInfo& info, const Arguments& arguments) {
+  using enum Parameter;
+  const auto refuse = [&](Parameter parameter) {
+    if (!arguments[parameter]) return;
+    throw TypeError(
+        concat("explain: ", info.name, " takes no ", name_of(parameter), "=; leave it out"));
+  };
+  const std::vector<Parameter> own = own_parameters(info);
+  for (const Parameter parameter : special_parameters()) {
+    if (std::ranges::count(own, parameter) == 0) refuse(parameter);
+  }
+  if (arguments[kX] && std::ranges::none_of(info.outputs, takes_dtype)) refuse(kDType);
+  if (info.family != Family::kReduction) {
+    refuse(kKeepdims);
+    refuse(kKeepdim);
+  }
+  if (info.takes(warpfold::Parameter::kK) && !arguments[kK]) {
+    throw TypeError(concat("explain: ", info.name, " needs k="));
+  }
+}
+
+// The lengths or tokens as a call would pass them on, without memory. True, or no array at all,
+// stands for one int64 in each row.
+ConstView row_numbers(const Call& call, Parameter parameter, nb::handle array, const View& input,
+                      const Axes& axes) {
+  View given(nullptr, DType::kInt64, result_shape(Op::kSum, input.shape, axes), {});
+  if (array && array.ptr() != Py_True) open_row_numbers(call, parameter, array, given);
+  return {nullptr, given.dtype == DType::kInt32 ? DType::kInt32 : DType::kInt64, given.shape,
+          contiguous_strides(given.shape), input.device};
+}
+
 nb::object explain_call(const Arguments& arguments) {
   using enum Parameter;
   const OpInfo& info = info_of(parse_op(text_of(arguments[kOperation])));
@@ -103,9 +146,7 @@ nb::object explain_call(const Arguments& arguments) {
     throw TypeError("explain: give either an array or shape=");
   }
   if (!call.input && arguments[kOut]) throw TypeError("explain: out= needs an array, not shape=");
-  if (call.input && arguments[kDType] && std::ranges::none_of(info.outputs, takes_dtype)) {
-    throw TypeError(concat("explain: ", info.name, " takes no dtype=; leave it out"));
-  }
+  check_keywords(info, arguments);
   View input;
   nb::object input_owner;
   if (call.input) {
@@ -114,9 +155,22 @@ nb::object explain_call(const Arguments& arguments) {
     input = dense_input(arguments);
   }
   if (arguments[kDevice]) input.device = parse_device(text_of(arguments[kDevice]));
+  if (flattens(info, arguments) && !flatten(input)) {
+    input.strides = contiguous_strides(input.shape);  // A call would sort a dense copy.
+    flatten(input);
+  }
 
+  Options options = parse_options(info.name, arguments);
+  options.stream = call.stream.value_or(nullptr);
   const Axes axes = parse_axes(info, arguments, input.rank());
-  const Dims shape = result_shape(info.op, input.shape, axes, parse_keepdims(info.name, arguments));
+  const Dims shape =
+      result_shape(info.op, input.shape, axes, parse_keepdims(info.name, arguments), options.k);
+  if (arguments[kLengths]) {
+    options.lengths = row_numbers(call, kLengths, arguments[kLengths], input, axes);
+  }
+  if (info.takes(warpfold::Parameter::kTokens)) {
+    options.tokens = row_numbers(call, kTokens, arguments[kTokens], input, axes);
+  }
   std::vector<View> outputs;
   for (int number = 0; number < std::ssize(info.outputs); ++number) {
     const DType dtype = call.input ? parse_result_type(info, arguments, input.dtype, number)
@@ -126,8 +180,6 @@ nb::object explain_call(const Arguments& arguments) {
   std::vector<nb::object> opened(outputs.size());
   if (arguments[kOut]) open_outputs(call, library_of(call.input), arguments, outputs, opened);
 
-  Options options = parse_options(info.name, arguments);
-  options.stream = call.stream.value_or(nullptr);
   Explanation plan;
   without_gil([&] { plan = explain(info.op, input, axes, outputs, options); });
   return report(plan);
@@ -137,6 +189,7 @@ const Signature& explain_signature() {
   static const Signature& signature = *[] {
     using enum Parameter;
     std::vector<Parameter> parameters = {kOperation, kX, kAxis, kShape, kDType, kDevice};
+    for (const Parameter parameter : special_parameters()) parameters.push_back(parameter);
     for (const Parameter parameter : common_parameters()) parameters.push_back(parameter);
     return new Signature("explain", std::move(parameters), 3, 1);
   }();
@@ -162,7 +215,8 @@ void bind_reports(nb::module_& module) {
   add_function(module, "explain", explain_signature().text(),
                "What a call would do, and why, without doing it.\n\n"
                "With shape= in place of x, dtype is the type of the input (float32 by default).\n"
-               "A plan for a GPU that is not there is made for an H100.\n\n" +
+               "Without axis the operation's own default holds. tokens may be left out, and\n"
+               "lengths may be True. A plan for a GPU that is not there is made for an H100.\n\n" +
                    explain_signature().documentation(),
                enter_explain);
   add_function(module, "info", "()",

@@ -49,7 +49,7 @@ class Torch final : public Library {
 
   void check_input(const Call& call, const View& /*input*/, const Dims& /*result*/) const override {
     const auto differentiable = [](const OutputInfo& output) {
-      return output.rule != ResultRule::kInt64;
+      return output.rule != ResultRule::kInt64 && output.rule != ResultRule::kBool;
     };
     if (std::ranges::any_of(call.info.outputs, differentiable) && records_gradient(call.input)) {
       throw ValueError(concat(call.info.name, ": the tensor requires a gradient, which warpfold ",

@@ -19,21 +19,44 @@ from warpfold._errors import (
 )
 from warpfold._errors import TypeError as TypeError
 from warpfold._errors import ValueError as ValueError
+from warpfold._native import all as all
 from warpfold._native import (
     amax,
     amin,
+    aminmax,
     argmax,
     argmin,
+    argsort,
+    count_nonzero,
+    describe,
     explain,
     info,
-    max,
+    log_softmax,
+    logprobs,
+    logsumexp,
     max_with_index,
     mean,
-    min,
     min_with_index,
+    nanargmax,
+    nanargmin,
+    nanmax,
+    nanmean,
+    nanmin,
+    nansum,
     prod,
-    sum,
+    softmax,
+    sort,
+    sort_with_index,
+    std,
+    topk,
+    var,
+    var_mean,
+    vector_norm,
 )
+from warpfold._native import any as any
+from warpfold._native import max as max
+from warpfold._native import min as min
+from warpfold._native import sum as sum
 from warpfold._reports import (
     Explanation,
     GpuInfo,
@@ -42,16 +65,16 @@ from warpfold._reports import (
     SystemInfo,
     Tuning,
 )
-from warpfold._results import ValuesAndIndices
+from warpfold._results import Description, Logprobs, MinAndMax, ValuesAndIndices, VarAndMean
 from warpfold._tune import Trial, TuneResult, tune
 
 __version__: str = _native.VERSION
 
-# Without TypeError and ValueError: after `import *` they would stop handlers from catching the
-# built-in ones.
+# Without TypeError, ValueError, all, any, max, min and sum: `import *` hides no built-in name.
 __all__ = [
     "AxisError",
     "CompileError",
+    "Description",
     "DeviceError",
     "Error",
     "Explanation",
@@ -59,26 +82,47 @@ __all__ = [
     "GpuInfo",
     "KernelResources",
     "LaunchSummary",
+    "Logprobs",
+    "MinAndMax",
     "OutOfMemoryError",
     "SystemInfo",
     "Trial",
     "TuneResult",
     "Tuning",
     "ValuesAndIndices",
+    "VarAndMean",
     "amax",
     "amin",
+    "aminmax",
     "argmax",
     "argmin",
+    "argsort",
+    "count_nonzero",
+    "describe",
     "explain",
     "info",
-    "max",
+    "log_softmax",
+    "logprobs",
+    "logsumexp",
     "max_with_index",
     "mean",
-    "min",
     "min_with_index",
+    "nanargmax",
+    "nanargmin",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nansum",
     "prod",
-    "sum",
+    "softmax",
+    "sort",
+    "sort_with_index",
+    "std",
+    "topk",
     "tune",
+    "var",
+    "var_mean",
+    "vector_norm",
 ]
 
 _nvrtc.register_pip_directories()
