@@ -49,6 +49,18 @@ int attribute_of(cu::Function function, cu::FunctionAttribute attribute) {
   return value;
 }
 
+void describe(int device, const std::string& name, cu::Function function, int architecture,
+              Kernel& kernel) {
+  using enum cu::FunctionAttribute;
+  kernel.name = name;
+  kernel.context = primary_context(device);
+  kernel.can_launch_early = architecture >= 90 && !switched_off("WARPFOLD_EARLY_LAUNCH");
+  kernel.most_shared_bytes =
+      device_limits(device).shared_bytes_per_block - attribute_of(function, kStaticSharedBytes);
+  kernel.allowed_shared_bytes = attribute_of(function, kMaxDynamicSharedBytes);
+  kernel.function = function;  // Last, because it marks the kernel as loaded.
+}
+
 void load(int device, const KernelSource& source, Kernel& kernel) {
   const RelaxedCapture relaxed;
   require_usable(device);
@@ -65,15 +77,7 @@ void load(int device, const KernelSource& source, Kernel& kernel) {
   check(api.cuLibraryGetKernel(&handle, library, source.name.c_str()), action);
   cu::Function function = nullptr;
   check(api.cuKernelGetFunction(&function, handle), action);
-
-  using enum cu::FunctionAttribute;
-  kernel.name = source.name;
-  kernel.context = primary_context(device);
-  kernel.can_launch_early = limits.architecture >= 90 && !switched_off("WARPFOLD_EARLY_LAUNCH");
-  kernel.most_shared_bytes =
-      limits.shared_bytes_per_block - attribute_of(function, kStaticSharedBytes);
-  kernel.allowed_shared_bytes = attribute_of(function, kMaxDynamicSharedBytes);
-  kernel.function = function;  // Last, because it marks the kernel as loaded.
+  describe(device, source.name, function, limits.architecture, kernel);
 }
 
 // The limit goes to the card's maximum at once, so that racing threads cannot lower it.
@@ -104,6 +108,17 @@ const Kernel& load_kernel(int device, const KernelSource& source) {
   Entry& entry = entry_for(device, source);
   const std::lock_guard lock(entry.loading);
   if (entry.kernel.function == nullptr) load(device, source, entry.kernel);
+  return entry.kernel;
+}
+
+const Kernel& adopt_kernel(int device, const std::string& name, void* function, int architecture) {
+  Entry& entry = entry_for(device, {name, concat(function)});
+  const std::lock_guard lock(entry.loading);
+  if (entry.kernel.function == nullptr) {
+    const RelaxedCapture relaxed;
+    const ContextScope scope(device);
+    describe(device, name, static_cast<cu::Function>(function), architecture, entry.kernel);
+  }
   return entry.kernel;
 }
 

@@ -39,6 +39,10 @@ struct Kernel;
 /// Compiles for the device, or takes the cubin from the disk cache. Throws CompileError.
 const Kernel& load_kernel(int device, const KernelSource& source);
 
+/// A kernel that the program was linked with: a CUfunction of the device's primary context,
+/// compiled for `architecture`.
+const Kernel& adopt_kernel(int device, const std::string& name, void* function, int architecture);
+
 /// Queues the kernel, whose one parameter is copied from `arguments`. The calling thread's current
 /// context is the same afterwards.
 void launch(const Kernel& kernel, const LaunchShape& shape, const void* arguments, Stream stream);

@@ -9,7 +9,7 @@ namespace warpfold {
 namespace {
 
 template <class Void>
-void check_layout(std::string_view operation, std::string_view role, const BasicView<Void>& view) {
+void check_strides(std::string_view operation, std::string_view role, const BasicView<Void>& view) {
   if (view.strides.size() != view.rank()) {
     throw ValueError(concat(operation, ": the ", role, " has shape ", to_string(view.shape),
                             " but strides ", to_string(view.strides), "; give one for each axis"));
@@ -37,8 +37,9 @@ void check_not_empty(const OpInfo& info, const Dims& shape, std::uint64_t mask) 
 
 void check_result_type(const OpInfo& info, int number, DType input, DType result) {
   const OutputInfo& output = info.outputs[number];
+  if (output.rule == ResultRule::kWidened) return;
   const DType usual = default_result_type(info.op, input, number);
-  if (result == usual || output.rule == ResultRule::kWidened) return;
+  if (result == usual) return;
   if (output.rule == ResultRule::kFloating && is_floating(result)) return;
   throw TypeError(concat(info.name, ": the ", output.name, " of ", name_of(input),
                          " input cannot have type ", name_of(result), "; use ",
@@ -71,8 +72,16 @@ void check_address(std::string_view operation, std::string_view role, const Cons
 
 std::uint64_t check_call(Op op, const ConstView& input, const Axes& axes,
                          std::span<const View> outputs, const Options& options) {
-  const OpInfo& info = info_of(op);
-  check_layout(info.name, "input", input);
+  return check_call(info_of(op), input, axes, outputs, options);
+}
+
+void check_layout(std::string_view operation, std::string_view role, const ConstView& view) {
+  check_strides(operation, role, view);
+}
+
+std::uint64_t check_call(const OpInfo& info, const ConstView& input, const Axes& axes,
+                         std::span<const View> outputs, const Options& options) {
+  check_strides(info.name, "input", input);
   const std::uint64_t mask = axes.mask(info.name, input.shape);
   if (info.needs_elements) check_not_empty(info, input.shape, mask);
   check_parameters(info, input, mask, options);
@@ -83,7 +92,7 @@ std::uint64_t check_call(Op op, const ConstView& input, const Axes& axes,
 
   for (int number = 0; number < std::ssize(outputs); ++number) {
     const View& output = outputs[number];
-    check_layout(info.name, "output", output);
+    check_strides(info.name, "output", output);
     check_result_type(info, number, input.dtype, output.dtype);
     if (output.device != input.device) {
       throw ValueError(concat(info.name, ": the input is on ", to_string(input.device),
@@ -91,7 +100,7 @@ std::uint64_t check_call(Op op, const ConstView& input, const Axes& axes,
                               "; put them on one device"));
     }
     const Dims expected =
-        result_shape(op, input.shape, axes, output.rank() == input.rank(), options.k);
+        result_shape(info.op, input.shape, axes, output.rank() == input.rank(), options.k);
     if (output.shape != expected) {
       throw ValueError(concat(info.name, ": the output has shape ", to_string(output.shape),
                               " but the result has shape ", to_string(expected)));

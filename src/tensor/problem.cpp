@@ -157,8 +157,12 @@ bool Problem::has_no_results() const {
 }
 
 const std::byte* Problem::input_begin() const {
-  const ReducedDim& dim = reduced.back();
-  return dim.stride < 0 ? input + dim.stride * (dim.extent - 1) * size_of(input_type) : input;
+  std::int64_t first = 0;
+  for (const KeptDim& dim : kept) first += std::min<std::int64_t>(dim.stride, 0) * (dim.extent - 1);
+  for (const ReducedDim& dim : reduced) {
+    first += std::min<std::int64_t>(dim.stride, 0) * (dim.extent - 1);
+  }
+  return input + first * size_of(input_type);
 }
 
 bool Problem::index_is_position() const {
@@ -173,7 +177,7 @@ bool Problem::index_is_position() const {
 std::int64_t Problem::input_span_bytes() const {
   if (output_count == 0 || reduced_count == 0) return 0;
   std::int64_t last = 0;
-  for (const KeptDim& dim : kept) last += dim.stride * (dim.extent - 1);
+  for (const KeptDim& dim : kept) last += std::abs(dim.stride) * (dim.extent - 1);
   for (const ReducedDim& dim : reduced) last += std::abs(dim.stride) * (dim.extent - 1);
   return (last + 1) * size_of(input_type);
 }

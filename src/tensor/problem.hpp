@@ -40,6 +40,19 @@ struct RowNumbers {
   std::int64_t operator[](std::int64_t row) const;
 };
 
+struct Problem;
+
+/// What a user's reduction adds to a problem.
+struct UserReduction {
+  std::string_view name;
+  int state_bytes;
+  std::span<const char> members;  ///< The bytes of the reducer.
+
+  /// The problem as each input sees it. They differ only in `input` and the input's strides, which
+  /// may have either sign.
+  std::span<const Problem> inputs;
+};
+
 /// Axes of extent one are dropped, reversed ones are turned round, and each list is sorted with the
 /// smallest stride last (broadcast axes first) and merged where it can be. Neither list is empty:
 /// an axis of extent one stands in, with strides of one if it is reduced and zero if it is kept.
@@ -72,6 +85,14 @@ struct Problem {
   bool safe;
   RowNumbers lengths;
   RowNumbers tokens;
+
+  /// Set for a user's reduction, for which `op` is kSum.
+  const UserReduction* user = nullptr;
+
+  std::string_view name() const { return user != nullptr ? user->name : info_of(op).name; }
+  std::span<const Problem> inputs() const {
+    return user != nullptr ? user->inputs : std::span(this, 1);
+  }
 
   /// Whether there is nothing to write.
   bool has_no_results() const;

@@ -43,27 +43,32 @@ void run(const Problem& problem, const Options& options) {
   bool tuned = false;
   const Plan plan = tuned_plan(problem, options, tuned);
   const gpu::Kernel& kernel = kernel_for(problem, plan, Stage::kElements);
+  const gpu::Kernel* merger =
+      plan.merges.empty() ? nullptr : &kernel_for(problem, plan, Stage::kPartials);
+  launch(problem, plan, kernel, merger, options.stream);
+}
+
+void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
+            const gpu::Kernel* merger, Stream stream) {
   AnyArguments arguments;
   fill_arguments(problem, arguments);
   arguments.steps = plan.steps;
   arguments.leaves_room = plan.leaves_room;
   arguments.parts = plan.tuning.split;
-  if (plan.scratch_bytes == 0) return gpu::launch(kernel, plan.shape, &arguments, options.stream);
+  if (plan.scratch_bytes == 0) return gpu::launch(kernel, plan.shape, &arguments, stream);
 
-  const gpu::Kernel* merger =
-      plan.merges.empty() ? nullptr : &kernel_for(problem, plan, Stage::kPartials);
-  const gpu::Scratch scratch(problem.device.index, options.stream, plan.scratch_bytes);
+  const gpu::Scratch scratch(problem.device.index, stream, plan.scratch_bytes);
   auto* const partials = reinterpret_cast<char*>(scratch.data());
   arguments.partials = partials;
   arguments.counters = scratch.counters();
-  gpu::launch(kernel, plan.shape, &arguments, options.stream);
+  gpu::launch(kernel, plan.shape, &arguments, stream);
   for (const MergeLaunch& merge : plan.merges) {
     arguments.earlier_partials = arguments.partials;
     arguments.earlier_parts = merge.earlier_parts;
     arguments.partials = partials + merge.scratch_offset;
     arguments.parts = merge.parts;
     arguments.steps = merge.fan_in;
-    gpu::launch(*merger, shape_of(plan, merge), &arguments, options.stream);
+    gpu::launch(*merger, shape_of(plan, merge), &arguments, stream);
   }
 }
 

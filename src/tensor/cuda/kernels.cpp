@@ -24,6 +24,8 @@ std::string_view device_type(DType type) {
   }
 }
 
+}  // namespace
+
 std::string settings_text(const device::Settings& settings) {
   constexpr std::array kAccesses = {"kAligned", "kPeeled", "kShifted", "kStaged", "kStrided"};
   constexpr std::array kFinishers = {"kBlock", "kCluster", "kLastBlock", "kNextLaunch"};
@@ -40,6 +42,8 @@ std::string settings_text(const device::Settings& settings) {
       ", .short_columns = ", settings.short_columns, ",\n    .wide_index = ", settings.wide_index,
       ", .scattered_index = ", settings.scattered_index, ", .ragged = ", settings.ragged, "}");
 }
+
+namespace {
 
 struct Key {
   std::string_view reducer;

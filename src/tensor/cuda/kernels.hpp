@@ -8,6 +8,9 @@ namespace warpfold::cuda {
 
 enum class Stage : std::uint8_t { kElements, kPartials };
 
+/// The settings as a C++ initialiser.
+std::string settings_text(const device::Settings& settings);
+
 gpu::KernelSource kernel_source(const Problem& problem, const Plan& plan, Stage stage);
 
 /// Compiles and loads on first use; afterwards it is one look-up, and no text is made.

@@ -36,7 +36,7 @@ device::Access access_along_rows(const Problem& problem, int pack_size) {
 }
 
 bool prefers_columns(const Problem& problem) {
-  const std::int64_t output_step = problem.kept.back().stride;
+  const std::int64_t output_step = std::abs(problem.kept.back().stride);
   const ReducedDim& inner = problem.reduced.back();
   if (output_step == 0) return false;
   if (inner.stride == 0 || output_step < inner.stride || problem.reduced_count == 1) return true;
@@ -47,10 +47,9 @@ bool prefers_columns(const Problem& problem) {
          output_step < problem.reduced[problem.reduced.size() - 2].stride;
 }
 
-}  // namespace
-
-Layout layout_of(const Problem& problem) {
+Layout layout_of_one(const Problem& problem) {
   Layout layout{};
+  layout.aligned_alike = true;
   layout.pack_size = device::kPackBytes / size_of(problem.input_type);
   layout.packs = std::max<std::int64_t>(ceil_div(problem.reduced_count, layout.pack_size), 1);
   layout.row_bytes = problem.reduced_count * size_of(problem.input_type);
@@ -66,6 +65,30 @@ Layout layout_of(const Problem& problem) {
   if (outputs.stride == 1) {
     const std::uint64_t bits = offset_bits(problem, outputs.stride) | outputs.extent;
     layout.column_vector = common_alignment(bits, layout.pack_size);
+  }
+  return layout;
+}
+
+bool aligned_alike(const Problem& left, const Problem& right, int pack_size) {
+  std::uint64_t bits = (reinterpret_cast<std::uintptr_t>(left.input) ^
+                        reinterpret_cast<std::uintptr_t>(right.input)) /
+                       size_of(left.input_type);
+  for (int i = 0; i < left.kept.size(); ++i) bits |= left.kept[i].stride ^ right.kept[i].stride;
+  return bits % pack_size == 0;
+}
+
+}  // namespace
+
+// One kind of access serves all inputs, so it is the most general that any of them needs.
+Layout layout_of(const Problem& problem) {
+  Layout layout = layout_of_one(problem);
+  for (const Problem& input : problem.inputs().subspan(1)) {
+    const Layout other = layout_of_one(input);
+    layout.along_rows = std::max(layout.along_rows, other.along_rows);
+    layout.dense_rows &= other.dense_rows;
+    layout.aligned_alike &= aligned_alike(problem, input, layout.pack_size);
+    layout.prefers_columns |= other.prefers_columns;
+    layout.column_vector = std::min(layout.column_vector, other.column_vector);
   }
   return layout;
 }

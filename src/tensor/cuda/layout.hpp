@@ -13,6 +13,7 @@ struct Layout {
 
   device::Access along_rows;  ///< The best access for lanes that run along a row.
   bool dense_rows;            ///< Each row is contiguous, and the next follows at once.
+  bool aligned_alike;         ///< A row starts equally far into a pack in every input.
 
   bool prefers_columns;  ///< Loads coalesce better for lanes that run along the outputs.
   int column_vector;     ///< The most neighbouring outputs that one load can serve.

@@ -20,7 +20,7 @@ constexpr int kMaxSplit = 1 << 24;
 
 template <class... Parts>
 [[noreturn]] void refuse(const Problem& problem, const Parts&... parts) {
-  throw ValueError(concat(info_of(problem.op).name, ": ", parts...));
+  throw ValueError(concat(problem.name(), ": ", parts...));
 }
 
 void check_forced_ranges(const Problem& problem, const Tuning& forced) {
@@ -180,6 +180,7 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
   plan.shape.shared_bytes = settings.staging_offset(plan.reducer.state_bytes);
   if (settings.access == Access::kStaged) {
     plan.shape.shared_bytes +=
+        static_cast<int>(problem.inputs().size()) *
         device::staging_bytes(block_outputs * static_cast<int>(layout.row_bytes));
   }
   if (plan.shape.shared_bytes > limits.shared_bytes_per_block) {
@@ -211,7 +212,7 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   const bool keeps_order = options.invariant && !plan.reducer.exact;
   split_rows(layout, keeps_order, options.tuning.split != 0, plan);
   if (settings.access == Access::kShifted && settings.reduced_rank == 1 && !keeps_order &&
-      plan.tuning.lanes >= device::kWarpSize) {
+      plan.tuning.lanes >= device::kWarpSize && layout.aligned_alike) {
     settings.access = Access::kPeeled;
   }
   settings.finisher = finisher_for(plan.tuning, limits);

@@ -9,6 +9,7 @@ bool needs_wide_index(const Problem& problem) {
 }
 
 ReducerChoice choose_reducer(const Problem& problem) {
+  if (problem.user != nullptr) return {"", "", problem.user->state_bytes, false};
   const int value_bytes = std::max(size_of(problem.input_type), 4);
   const int pair_bytes = value_bytes == 8 || needs_wide_index(problem) ? 16 : 8;
   const bool integer = !is_floating(problem.result_type);

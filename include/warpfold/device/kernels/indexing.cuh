@@ -77,6 +77,7 @@ struct Indexing {
   /// The elements of a row. A given length is clamped to the axis.
   WARPFOLD_DEVICE Index length(Index output) const {
     if constexpr (kSettings.ragged) {
+      if (call.lengths.data == nullptr) return call.reduced_count;
       return lesser(greater<int64>(call.lengths[row_number(output)], 0), call.reduced_count);
     } else {
       return call.reduced_count;

@@ -97,6 +97,8 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
     cluster_arrive();
     cluster_wait();
     if (part == 0) merge_partials<kSettings>(op, sent, parts, shared, sinks.finish());
+  } else if (kSettings.any_split && parts == 1) {
+    merge_block<kGeometry, Loop::kLanesMerged>(op, states, shared, sinks.finish());
   } else {
     merge_block<kGeometry, Loop::kLanesMerged>(op, states, shared,
                                                Sinks::save(sinks.partials(part)));

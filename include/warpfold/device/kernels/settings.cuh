@@ -89,6 +89,7 @@ struct Settings {
   bool wide_index = false;       ///< Positions and outputs are counted in 64 bits.
   bool scattered_index = false;  ///< An element's index is not its position.
   bool ragged = false;           ///< Each row has its own length.
+  bool any_split = false;        ///< With kLastBlock: a row may also have just one block.
 
   bool operator==(const Settings&) const = default;
 
