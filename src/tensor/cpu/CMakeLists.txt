@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp sort/*.cpp)
 target_sources(warpfold PRIVATE ${sources})
 
 # Only Highway's headers are used, so the library does not depend on libhwy.

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "tensor/cpu/execute.hpp"
 #include "tensor/cpu/plan.hpp"
+#include "tensor/cpu/sort/backend.hpp"
 
 namespace warpfold::cpu {
 namespace {
@@ -23,10 +24,12 @@ constexpr LoopWords kLoopWords[] = {
 }  // namespace
 
 void run(const Problem& problem, const Options& options) {
+  if (info_of(problem.op).family == Family::kSort) return sorting::run(problem, options);
   execute(make_plan(problem, active_target(), options.threads));
 }
 
 Explanation explain(const Problem& problem, const Options& options) {
+  if (info_of(problem.op).family == Family::kSort) return sorting::explain(problem, options);
   const Plan plan = make_plan(problem, active_target(), options.threads);
   const LoopWords& words = kLoopWords[static_cast<std::size_t>(plan.loop)];
   Explanation explanation;
