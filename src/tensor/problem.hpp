@@ -94,6 +94,9 @@ struct Problem {
     return user != nullptr ? user->inputs : std::span(this, 1);
   }
 
+  /// Whether each row's result is applied to all of its elements.
+  bool broadcasts() const { return info_of(op).family == Family::kSoftmax; }
+
   /// Whether there is nothing to write.
   bool has_no_results() const;
 

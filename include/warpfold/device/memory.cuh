@@ -1,16 +1,43 @@
-// Loads of whole vectors from global memory.
+// Loads, stores and copies of whole vectors.
 #pragma once
 
 #include "warpfold/device/pack.cuh"
 
 namespace warpfold::device {
 
+namespace detail {
+
+template <int kBytes>
+struct alignas(kBytes < kPackBytes ? kBytes : kPackBytes) Aligned {
+  If<kBytes == 1, uint8, If<kBytes == 2, uint16, uint32>> items[(kBytes + 3) / 4];
+};
+
+}  // namespace detail
+
+/// From shared or global memory. The address is a multiple of the vector's size, or of 16.
+template <class V>
+WARPFOLD_DEVICE V load_aligned(const void* address) {
+  const auto loaded = *static_cast<const detail::Aligned<V::kBytes>*>(address);
+  V vector;
+  WARPFOLD_UNROLL
+  for (int i = 0; i < V::kWords; ++i) vector.words[i] = loaded.items[i];
+  return vector;
+}
+
+template <class V>
+WARPFOLD_DEVICE void store_aligned(void* address, const V& vector) {
+  detail::Aligned<V::kBytes> stored;
+  WARPFOLD_UNROLL
+  for (int i = 0; i < V::kWords; ++i) stored.items[i] = vector.words[i];
+  *static_cast<detail::Aligned<V::kBytes>*>(address) = stored;
+}
+
 /// Whether a neighbouring load will want the same cache line.
 enum class Reuse { kNone, kLikely };
 
-/// Loads a vector of up to 16 bytes from an address aligned to its size. Unless `wanted`, memory is
-/// not touched and the result means nothing. There is no branch, so loads in a row all get under
-/// way before the first is used.
+/// Loads a vector of up to 16 bytes from a global address aligned to its size. Unless `wanted`,
+/// memory is not touched and the result means nothing. There is no branch, so loads in a row all
+/// get under way before the first is used.
 template <class V, Reuse kReuse = Reuse::kLikely>
 WARPFOLD_DEVICE V load_if(bool wanted, const void* address) {
 #ifdef __CUDA_ARCH__
@@ -38,16 +65,10 @@ WARPFOLD_DEVICE V load_if(bool wanted, const void* address) {
   for (int i = 0; i < V::kWords; ++i) vector.words[i] = w[i];
   return vector;
 #else
-  struct alignas(V::kBytes) Aligned {
-    uint8 bytes[V::kBytes];
-  };
-  V vector;
-  for (uint32& word : vector.words) word = 0x7b7b7b7b;
-  if (wanted) {
-    const Aligned loaded = *static_cast<const Aligned*>(address);
-    copy_bytes<V::kBytes>(&vector, &loaded);
-  }
-  return vector;
+  if (wanted) return load_aligned<V>(address);
+  V poison;
+  for (uint32& word : poison.words) word = 0x7b7b7b7b;
+  return poison;
 #endif
 }
 
@@ -61,17 +82,21 @@ WARPFOLD_DEVICE const T* pinned(const T* pointer) {
   return pointer;
 }
 
-/// Starts a copy of 16 aligned bytes from global to shared memory.
+/// Starts a copy of up to 16 aligned bytes from global to shared memory.
+template <int kBytes>
 WARPFOLD_DEVICE void start_copy_to_shared(void* to, const void* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   const auto shared = static_cast<uint32>(__cvta_generic_to_shared(to));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
-#else
-  struct alignas(kPackBytes) Aligned {
-    uint32 words[4];
-  };
-  *static_cast<Aligned*>(to) = *static_cast<const Aligned*>(from);
+  if constexpr (kBytes == kPackBytes) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
+    return;
+  } else if constexpr (kBytes >= 4) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(from), "n"(kBytes)
+                 : "memory");
+    return;
+  }
 #endif
+  store_aligned(to, load_aligned<Vector<uint8, kBytes>>(from));
 }
 
 /// Waits for this thread's copies. Other threads see them after a barrier.

@@ -59,6 +59,47 @@ struct Vector {
 template <class T>
 using Pack = Vector<T, kPackBytes / sizeof(T)>;
 
+/// Calls `visit` on each of the first `count` elements in turn. Unless kUnrolled, the pack is
+/// shifted along by a loop, which keeps a rare path small.
+template <bool kUnrolled, class T, int kSize, class Visit>
+WARPFOLD_INLINE void for_each_element(Vector<T, kSize> pack, int count, const Visit& visit) {
+  if constexpr (kUnrolled) {
+    WARPFOLD_UNROLL
+    for (int i = 0; i < kSize; ++i) {
+      if (i < count) visit(pack[i]);
+    }
+  } else {
+    WARPFOLD_NO_UNROLL
+    for (int i = 0; i < count; ++i) {
+      visit(pack[0]);
+      pack = Vector<T, kSize>::from([&](int j) { return pack[(j + 1) % kSize]; });
+    }
+  }
+}
+
+/// The vector V of floats `value(0)`, `value(1)` and so on, each rounded to V's element type.
+template <class V, class Value>
+WARPFOLD_INLINE V narrow_all(const Value& value) {
+  using T = decltype(V{}[0]);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (kIsHalf<T> && V::kSize > 1) {
+    V vector;
+    WARPFOLD_UNROLL
+    for (int i = 0; i < V::kWords; ++i) {
+      const float low = value(2 * i);
+      const float high = value(2 * i + 1);
+      if constexpr (kSame<T, Half>) {
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(vector.words[i]) : "f"(high), "f"(low));
+      } else {
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(vector.words[i]) : "f"(high), "f"(low));
+      }
+    }
+    return vector;
+  }
+#endif
+  return V::from([&](int i) { return cast<T>(value(i)); });
+}
+
 /// Combines `item(kFirst)` and the kCount - 1 after it as an ascending tree.
 template <int kCount, int kFirst = 0, class Item, class Combine>
 WARPFOLD_INLINE auto pairwise(const Item& item, const Combine& combine) {

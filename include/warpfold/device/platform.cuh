@@ -9,11 +9,13 @@
 #define WARPFOLD_DEVICE __device__ __forceinline__
 #define WARPFOLD_INLINE __host__ __device__ __forceinline__
 #define WARPFOLD_UNROLL _Pragma("unroll")
+#define WARPFOLD_UNROLL_TWICE _Pragma("unroll 2")
 #define WARPFOLD_NO_UNROLL _Pragma("unroll 1")
 #else
 #define WARPFOLD_DEVICE inline
 #define WARPFOLD_INLINE inline
 #define WARPFOLD_UNROLL
+#define WARPFOLD_UNROLL_TWICE
 #define WARPFOLD_NO_UNROLL
 #endif
 

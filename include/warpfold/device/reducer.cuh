@@ -27,6 +27,7 @@ struct Results<Last> {
 ///
 /// It may also have these, all for speed:
 /// - `map_pack(pack, first_index)`: the state of a whole Pack with consecutive indices.
+/// - `map_first(pack, count, first_index)`: in place of that, the state of a pack's first elements.
 /// - `padding()`: an element that changes nothing when it follows others in a pack.
 /// - `kCommutative = true`: `merge` gives the very same bits either way round.
 /// - `append(state, x, index)`: `merge` with `map`, for an index above all of the state's.
@@ -112,7 +113,9 @@ template <class Op, class Index>
 WARPFOLD_INLINE typename Op::State fold_pack(const Op& op, const Packs<Op>& packs, int count,
                                              Index first) {
   constexpr int kSize = Pack<typename Op::Input>::kSize;
-  if constexpr (kPads<Op>) {
+  if constexpr (requires { op.map_first(packs.of[0], count, first); }) {
+    return op.map_first(packs.of[0], count, first);
+  } else if constexpr (kPads<Op>) {
     if (count < kSize) return op.map_pack(packs.of[0].filled_from(count, op.padding()), first);
   }
   if constexpr (requires { op.map_pack(packs.of[0], first); }) {

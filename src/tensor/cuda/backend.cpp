@@ -1,5 +1,7 @@
 #include "tensor/cuda/backend.hpp"
 
+#include <cstring>
+
 #include "base/text.hpp"
 #include "gpu/scratch.hpp"
 #include "tensor/cuda/arguments.hpp"
@@ -9,9 +11,10 @@
 namespace warpfold::cuda {
 namespace {
 
-gpu::LaunchShape shape_of(const Plan& plan, const MergeLaunch& merge) {
+gpu::LaunchShape shape_of(const Plan& plan, std::int64_t parts) {
   gpu::LaunchShape shape = plan.shape;
-  shape.blocks = plan.tiles * merge.parts;
+  shape.blocks = plan.tiles * parts;
+  shape.cluster_blocks = 1;
   return shape;
 }
 
@@ -55,12 +58,15 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
   arguments.steps = plan.steps;
   arguments.leaves_room = plan.leaves_room;
   arguments.parts = plan.tuning.split;
+  if (plan.reducer.member != 0)
+    std::memcpy(arguments.reducer, &plan.reducer.member, sizeof(double));
   if (plan.scratch_bytes == 0) return gpu::launch(kernel, plan.shape, &arguments, stream);
 
   const gpu::Scratch scratch(problem.device.index, stream, plan.scratch_bytes);
   auto* const partials = reinterpret_cast<char*>(scratch.data());
   arguments.partials = partials;
   arguments.counters = scratch.counters();
+  if (plan.broadcast) arguments.scales = partials + plan.broadcast->scratch_offset;
   gpu::launch(kernel, plan.shape, &arguments, stream);
   for (const MergeLaunch& merge : plan.merges) {
     arguments.earlier_partials = arguments.partials;
@@ -68,7 +74,13 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
     arguments.partials = partials + merge.scratch_offset;
     arguments.parts = merge.parts;
     arguments.steps = merge.fan_in;
-    gpu::launch(*merger, shape_of(plan, merge), &arguments, stream);
+    gpu::launch(*merger, shape_of(plan, merge.parts), &arguments, stream);
+  }
+  if (plan.broadcast) {
+    arguments.parts = plan.broadcast->parts;
+    arguments.steps = plan.broadcast->steps;
+    gpu::launch(kernel_for(problem, plan, Stage::kBroadcast), shape_of(plan, arguments.parts),
+                &arguments, stream);
   }
 }
 
@@ -91,7 +103,13 @@ Explanation explain(const Problem& problem, const Options& options) {
   explanation.launches.push_back(summarise(problem, plan, Stage::kElements, plan.shape, usable));
   for (const MergeLaunch& merge : plan.merges) {
     explanation.launches.push_back(
-        summarise(problem, plan, Stage::kPartials, shape_of(plan, merge), usable));
+        summarise(problem, plan, Stage::kPartials, shape_of(plan, merge.parts), usable));
+  }
+  if (plan.broadcast) {
+    explanation.read_bytes =
+        problem.output_count * problem.reduced_count * size_of(problem.input_type);
+    explanation.launches.push_back(
+        summarise(problem, plan, Stage::kBroadcast, shape_of(plan, plan.broadcast->parts), usable));
   }
   return explanation;
 }

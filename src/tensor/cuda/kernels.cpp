@@ -39,7 +39,8 @@ std::string settings_text(const device::Settings& settings) {
       ", .finisher = Finisher::", kFinishers.at(static_cast<int>(settings.finisher)),
       ",\n    .kept_rank = ", settings.kept_rank, ", .reduced_rank = ", settings.reduced_rank,
       ", .pairwise = ", settings.pairwise, ", .depth = ", settings.depth,
-      ", .short_columns = ", settings.short_columns, ",\n    .wide_index = ", settings.wide_index,
+      ", .held = ", settings.held, ", .short_columns = ", settings.short_columns,
+      ",\n    .wide_index = ", settings.wide_index,
       ", .scattered_index = ", settings.scattered_index, ", .ragged = ", settings.ragged, "}");
 }
 
@@ -47,6 +48,7 @@ namespace {
 
 struct Key {
   std::string_view reducer;
+  Op op;  // Several share a reducer, but each names its kernel.
   DType input_type;
   DType result_type;
   Stage stage;
@@ -73,13 +75,14 @@ struct KeyHash {
 }  // namespace
 
 gpu::KernelSource kernel_source(const Problem& problem, const Plan& plan, Stage stage) {
-  const bool partials = stage == Stage::kPartials;
+  constexpr std::array kSuffixes = {"", "_partials", "_broadcast"};
+  constexpr std::array kFunctions = {"reduce", "reduce_partials", "broadcast"};
+  const auto number = static_cast<std::size_t>(stage);
   std::string name = concat("warpfold_", info_of(problem.op).name, "_", name_of(problem.input_type),
-                            partials ? "_partials" : "");
-
+                            kSuffixes.at(number));
   std::string text =
-      concat("#include \"warpfold/device/kernels/reduce.cuh\"\n",
-             "#include \"warpfold/device/reducers/", plan.reducer.header, ".cuh\"\n",
+      concat("#include \"warpfold/device/kernels/", problem.broadcasts() ? "broadcast" : "reduce",
+             ".cuh\"\n", "#include \"warpfold/device/reducers/", plan.reducer.header, ".cuh\"\n",
              "using namespace warpfold::device;\n", "using T = ", device_type(problem.input_type),
              ";\n", "using Result = ", device_type(problem.result_type), ";\n",
              "using Index = ", plan.settings.wide_index ? "uint64" : "uint32", ";\n",
@@ -88,14 +91,15 @@ gpu::KernelSource kernel_source(const Problem& problem, const Plan& plan, Stage 
              "constexpr Settings kSettings = ", settings_text(plan.settings), ";\n",
              "extern \"C\" __global__ void __launch_bounds__(", plan.shape.block_threads, ")\n",
              name, "(const __grid_constant__ ArgumentsFor<kSettings> call) {\n  ",
-             partials ? "reduce_partials" : "reduce", "<Op, kSettings>(call);\n}\n");
+             plan.settings.held ? "reduce_and_broadcast" : kFunctions.at(number),
+             "<Op, kSettings>(call);\n}\n");
   return {std::move(name), std::move(text)};
 }
 
 const gpu::Kernel& kernel_for(const Problem& problem, const Plan& plan, Stage stage) {
   // One table for each thread needs no lock; `load_kernel` sees that a kernel is loaded only once.
   thread_local std::unordered_map<Key, const gpu::Kernel*, KeyHash> loaded;
-  const Key key{plan.reducer.type,    problem.input_type, problem.result_type, stage,
+  const Key key{plan.reducer.type,    problem.op,   problem.input_type, problem.result_type, stage,
                 problem.device.index, plan.settings};
   const gpu::Kernel*& kernel = loaded[key];
   if (kernel == nullptr)

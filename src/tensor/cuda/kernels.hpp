@@ -6,7 +6,7 @@
 
 namespace warpfold::cuda {
 
-enum class Stage : std::uint8_t { kElements, kPartials };
+enum class Stage : std::uint8_t { kElements, kPartials, kBroadcast };
 
 /// The settings as a C++ initialiser.
 std::string settings_text(const device::Settings& settings);

@@ -27,6 +27,9 @@ std::uint64_t offset_bits(const Problem& problem, const std::int64_t& contiguous
 device::Access access_along_rows(const Problem& problem, int pack_size) {
   const ReducedDim& inner = problem.reduced.back();
   if (inner.stride != 1) return device::Access::kStrided;
+  // Results are only written as packs along one contiguous run.
+  if (problem.broadcasts() && (problem.reduced.size() > 1 || inner.index_stride != 1))
+    return device::Access::kStrided;
   const std::uint64_t bits = offset_bits(problem, inner.stride) | inner.extent;
   if (common_alignment(bits, pack_size) == pack_size) return device::Access::kAligned;
   // A pack that straddles two runs is gathered, so short runs are better gathered from the start.
@@ -39,7 +42,8 @@ bool prefers_columns(const Problem& problem) {
   const std::int64_t output_step = std::abs(problem.kept.back().stride);
   const ReducedDim& inner = problem.reduced.back();
   if (output_step == 0) return false;
-  if (inner.stride == 0 || output_step < inner.stride || problem.reduced_count == 1) return true;
+  if (inner.stride == 0 || output_step < std::abs(inner.stride) || problem.reduced_count == 1)
+    return true;
   // Runs shorter than a sector waste it, unless the neighbouring output takes the rest.
   constexpr int kSectorBytes = 32;
   if (problem.reduced.size() == 1) return false;

@@ -18,6 +18,9 @@ constexpr int kMaxBlockThreads = 1024;
 constexpr int kMaxUnroll = 16;
 constexpr int kMaxSplit = 1 << 24;
 
+// The most packs that a thread merges one after another into a state whose error drifts.
+constexpr int kLongestSequence = 128;
+
 template <class... Parts>
 [[noreturn]] void refuse(const Problem& problem, const Parts&... parts) {
   throw ValueError(concat(problem.name(), ": ", parts...));
@@ -77,7 +80,7 @@ Finisher finisher_for(const Tuning& tuning, const gpu::DeviceLimits& limits) {
 }
 
 // Spends the packs that a thread keeps in flight on one row, on several outputs, or on both.
-void lay_out_threads(const Layout& layout, Plan& plan) {
+void lay_out_threads(const Layout& layout, bool broadcasts, Plan& plan) {
   const Tuning& tuning = plan.tuning;
   device::Settings& settings = plan.settings;
   device::Geometry& geometry = settings.geometry;
@@ -95,10 +98,10 @@ void lay_out_threads(const Layout& layout, Plan& plan) {
     settings.short_columns = layout.packs <= 2;
     return;
   }
-  const bool staged = tuning.lanes == 1 && tuning.split == 1 && stages_rows(layout);
+  const bool staged = !broadcasts && tuning.lanes == 1 && tuning.split == 1 && stages_rows(layout);
   settings.access = staged ? Access::kStaged : layout.along_rows;
   settings.unroll = useful;
-  if (tuning.lanes < device::kWarpSize && settings.access != Access::kStrided) {
+  if (!broadcasts && tuning.lanes < device::kWarpSize && settings.access != Access::kStrided) {
     geometry.outputs = tuning.unroll / useful;
   }
 }
@@ -111,25 +114,54 @@ int stack_depth(std::int64_t pushes) {
   return 56;
 }
 
-void split_rows(const Layout& layout, bool pairwise, bool split_is_forced, Plan& plan) {
+// Returns whether the order of arithmetic must be kept.
+bool split_rows(const Layout& layout, const Options& options, Plan& plan) {
   device::Settings& settings = plan.settings;
   Tuning& tuning = plan.tuning;
   const std::int64_t all_steps =
       ceil_div(layout.packs, std::int64_t{tuning.lanes} * settings.unroll);
-  const auto steps_for = [&](std::int64_t parts) {
-    return pairwise ? ceil_pow2(ceil_div(all_steps, parts)) : ceil_div(all_steps, parts);
-  };
-  plan.steps = steps_for(tuning.split);
-  if (tuning.split > 1 && !split_is_forced) {
+  plan.steps = ceil_div(all_steps, tuning.split);
+  const bool would_drift = plan.reducer.drifts && plan.steps * settings.unroll > kLongestSequence;
+  const bool pairwise = !plan.reducer.exact && (options.invariant || would_drift);
+  if (pairwise) plan.steps = ceil_pow2(plan.steps);
+  if (tuning.split > 1 && options.tuning.split == 0) {
     tuning.split = static_cast<int>(std::max<std::int64_t>(ceil_div(all_steps, plan.steps), 2));
   }
 
   // With one pack for each thread, the merges of lanes and warps already are the whole tree.
   settings.pairwise = pairwise && (all_steps > 1 || settings.unroll > 1);
-  if (!settings.pairwise) return;
+  if (!settings.pairwise) return pairwise;
   const int finishing_lanes = settings.geometry.for_partials(tuning.block_threads).lanes;
   const std::int64_t batches = ceil_div(tuning.split, finishing_lanes * device::kPartialsInFlight);
   settings.depth = stack_depth(std::max(plan.steps, batches));
+  return true;
+}
+
+std::int64_t held_bytes(const Layout& layout, const Plan& plan) {
+  const device::Settings& settings = plan.settings;
+  const std::int64_t packs =
+      std::min(plan.steps * plan.tuning.lanes * settings.unroll, layout.packs);
+  const std::int64_t bytes = packs * device::kPackBytes;
+  return settings.geometry.block_outputs() *
+         (settings.access == Access::kStrided ? bytes : device::held_row_bytes(bytes));
+}
+
+void hold_rows_if_they_fit(const Layout& layout, const gpu::DeviceLimits& limits, Plan& plan) {
+  device::Settings& settings = plan.settings;
+  if (settings.finisher != Finisher::kBlock && settings.finisher != Finisher::kCluster) return;
+  settings.held = true;
+  settings.held = settings.staging_offset(plan.reducer.state_bytes) + held_bytes(layout, plan) <=
+                  limits.shared_bytes_per_block;
+}
+
+// Writing needs no merging, so it is cut into pieces of a few steps, as far as the grid allows.
+void plan_broadcast(const Problem& problem, const Layout& layout, Plan& plan) {
+  const std::int64_t all_steps =
+      ceil_div(layout.packs, std::int64_t{plan.tuning.lanes} * plan.settings.unroll);
+  const std::int64_t steps =
+      std::max<std::int64_t>(ceil_div(all_steps, kMaxSplit / plan.tiles + 1), 2);
+  plan.broadcast = {ceil_div(all_steps, steps), steps, plan.scratch_bytes};
+  plan.scratch_bytes += problem.output_count * plan.reducer.state_bytes;
 }
 
 void plan_partials(Plan& plan) {
@@ -183,6 +215,7 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
         static_cast<int>(problem.inputs().size()) *
         device::staging_bytes(block_outputs * static_cast<int>(layout.row_bytes));
   }
+  if (settings.held) plan.shape.shared_bytes += static_cast<int>(held_bytes(layout, plan));
   if (plan.shape.shared_bytes > limits.shared_bytes_per_block) {
     refuse(problem, "these choices need ", format_bytes(plan.shape.shared_bytes),
            " of shared memory, and ", limits.name, " has ",
@@ -194,6 +227,7 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
 
 Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Options& options) {
   check_forced_ranges(problem, options.tuning);
+  const bool broadcasts = problem.broadcasts();
   const Layout layout = layout_of(problem);
   Plan plan{};
   plan.reducer = choose_reducer(problem);
@@ -207,19 +241,20 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   settings.reduced_rank = problem.reduced.size();
   settings.wide_index = needs_wide_index(problem);
   settings.ragged = static_cast<bool>(problem.lengths);
-  settings.scattered_index = !problem.index_is_position();
-  lay_out_threads(layout, plan);
-  const bool keeps_order = options.invariant && !plan.reducer.exact;
-  split_rows(layout, keeps_order, options.tuning.split != 0, plan);
+  settings.scattered_index = !broadcasts && !problem.index_is_position();
+  lay_out_threads(layout, broadcasts, plan);
+  const bool keeps_order = split_rows(layout, options, plan);
+  settings.finisher = finisher_for(plan.tuning, limits);
+  if (broadcasts) hold_rows_if_they_fit(layout, limits, plan);
   if (settings.access == Access::kShifted && settings.reduced_rank == 1 && !keeps_order &&
-      plan.tuning.lanes >= device::kWarpSize && layout.aligned_alike) {
+      !settings.held && plan.tuning.lanes >= device::kWarpSize && layout.aligned_alike) {
     settings.access = Access::kPeeled;
   }
-  settings.finisher = finisher_for(plan.tuning, limits);
   shape_launch(problem, layout, limits, plan);
   if (settings.finisher == Finisher::kLastBlock || settings.finisher == Finisher::kNextLaunch) {
     plan_partials(plan);
   }
+  if (broadcasts && !settings.held) plan_broadcast(problem, layout, plan);
   return plan;
 }
 

@@ -1,6 +1,7 @@
 // The plan of a reduction: a plain value, from a pure function of the problem and the card.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,13 @@ struct MergeLaunch {
   std::int64_t scratch_offset;  ///< Of the partial results that it writes.
 };
 
+/// For a softmax whose rows do not fit on chip: the launch that reads them again and writes.
+struct BroadcastLaunch {
+  std::int64_t parts;
+  std::int64_t steps;
+  std::int64_t scratch_offset;  ///< Of the rows' scales.
+};
+
 struct Plan {
   Tuning tuning;  ///< With every field set. Forcing it gives the same plan again.
   std::string_view reason;
@@ -31,6 +39,7 @@ struct Plan {
   bool leaves_room;
 
   std::vector<MergeLaunch> merges;  ///< Only the iterative and two-pass strategies have any.
+  std::optional<BroadcastLaunch> broadcast;
 
   std::int64_t scratch_bytes;
 };

@@ -1,10 +1,17 @@
 // The streaming loop: each thread folds its packs into one state for each of its outputs.
 #pragma once
 
+#include "warpfold/device/kernels/held_readers.cuh"
 #include "warpfold/device/kernels/merge.cuh"
-#include "warpfold/device/kernels/readers.cuh"
 
 namespace warpfold::device {
+
+template <class T, Settings kSettings>
+using Reader =
+    If<kSettings.access == Access::kStrided,
+       If<kSettings.held, HeldColumnReader<T, kSettings>, StridedReader<T, kSettings>>,
+       If<kSettings.access == Access::kStaged, StagedReader<T, kSettings>,
+          If<kSettings.held, HeldRowReader<T, kSettings>, ContiguousReader<T, kSettings>>>>;
 
 template <Reducer Op, Settings kSettings>
 class Accumulator {
@@ -42,17 +49,17 @@ class Accumulator {
   /// Whether `run` leaves the lanes of a warp merged.
   static constexpr bool kLanesMerged = kSettings.pairwise && kTeam > 1;
 
-  /// `first` is the block's first output. Touches no memory, so it may precede the wait for earlier
+  /// See Source for `first` and `part`. Touches no memory, so it may precede the wait for earlier
   /// kernels.
-  WARPFOLD_DEVICE Accumulator(const Op& op, const Indexing<T, kSettings>& indexing, Index first)
-      : op_(op), indexing_(indexing), first_(first) {
+  WARPFOLD_DEVICE Accumulator(const Op& op, const Indexing<T, kSettings>& indexing, Index first,
+                              Index part)
+      : op_(op), indexing_(indexing), first_(first), part_(part) {
     WARPFOLD_UNROLL
     for (int input = 0; input < kInputs; ++input) readers_[input].locate(source(input));
   }
 
-  /// Folds the stretch of the rows that belongs to block number `part` of those that share them.
-  /// Every thread of the block must call this.
-  WARPFOLD_DEVICE void run(Index part, State (&states)[kOutputs]) {
+  /// Folds the block's stretch of its rows. Every thread of the block must call this.
+  WARPFOLD_DEVICE void run(State (&states)[kOutputs]) {
     constexpr int kStaging = kSettings.staging_offset(sizeof(State));
     WARPFOLD_UNROLL
     for (int input = 0; input < kInputs; ++input) {
@@ -65,20 +72,21 @@ class Accumulator {
       shortest_ = i == 0 ? lengths_[0] : lesser(shortest_, lengths_[i]);
     }
     if constexpr (kSettings.access == Access::kPeeled) {
-      run_peeled(part, states);
+      run_peeled(states);
     } else {
-      run_packs(part, states);
+      run_packs(states);
     }
   }
 
- private:
   WARPFOLD_DEVICE Source<T, kSettings> source(int input) const {
-    return {indexing_, input, first_};
+    return {indexing_, input, first_, part_};
   }
+  WARPFOLD_DEVICE const Reader<T, kSettings>& reader() const { return readers_[0]; }
 
+ private:
   // The inputs are misaligned alike. A few lanes take one element each from before the first whole
   // pack or after the last, and leave their loads under way while the packs stream.
-  WARPFOLD_DEVICE void run_peeled(Index part, State (&states)[1]) {
+  WARPFOLD_DEVICE void run_peeled(State (&states)[1]) {
     static_assert(Thread::kLanes >= 2 * kPack && kSettings.reduced_rank == 1 &&
                   !kSettings.pairwise);
     WARPFOLD_UNROLL
@@ -88,13 +96,13 @@ class Accumulator {
 
     const Index lane = Thread::lane();
     const Index position = lane < head_ ? lane : lane + longest_;
-    const bool has_end = part == 0 && position < length;
+    const bool has_end = part_ == 0 && position < length;
     Vector<T, 1> ends[kInputs];
     WARPFOLD_UNROLL
     for (int input = 0; input < kInputs; ++input) {
       ends[input] = load_if<Vector<T, 1>>(has_end, readers_[input].row() - head_ + position);
     }
-    run_packs(part, states);
+    run_packs(states);
     if (has_end) {
       const Index index = kSettings.scattered_index ? indexing_.index(position) : position;
       const auto element = [&](int input) { return ends[input][0]; };
@@ -102,9 +110,9 @@ class Accumulator {
     }
   }
 
-  WARPFOLD_DEVICE void run_packs(Index part, State (&states)[kOutputs]) const {
+  WARPFOLD_DEVICE void run_packs(State (&states)[kOutputs]) const {
     const Index stretch = static_cast<Index>(indexing_.call.steps) * kStepPositions;
-    const Index begin = (part * (Thread::kLanes / kTeam) + Thread::lane() / kTeam) * stretch;
+    const Index begin = (part_ * (Thread::kLanes / kTeam) + Thread::lane() / kTeam) * stretch;
     Index longest = longest_;
     if constexpr (kLanesMerged && kSettings.ragged) {
       longest = cluster_reduce<kWarpSize>(longest, [](Index a, Index b) { return greater(a, b); });
@@ -251,6 +259,7 @@ class Accumulator {
   const Op& op_;
   const Indexing<T, kSettings>& indexing_;
   Index first_;
+  Index part_;
   Index head_ = 0;  // Peeled elements before position zero.
   Reader<T, kSettings> readers_[kInputs];
   Index lengths_[kOutputs];

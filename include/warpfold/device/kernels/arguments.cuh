@@ -72,6 +72,9 @@ struct Call {
   int64 earlier_parts;
   const char* earlier_partials;
 
+  /// Where a reduction leaves each row's result for the launch that broadcasts it.
+  char* scales;
+
   /// The bytes of a reducer that has members.
   alignas(8) char reducer[64];
 };

@@ -60,9 +60,21 @@ struct Indexing {
     return run;
   }
 
-  WARPFOLD_DEVICE Index index(Index position) const {
+  /// What a position adds to an index, or to an output's address where the outputs have the axes.
+  WARPFOLD_DEVICE int64 result_offset(Index position) const {
     const auto step = [](const Axis& axis) { return axis.result_step; };
-    return call.index_origin + offset_of<kReduced>(call.axes + kKept, position, step);
+    return offset_of<kReduced>(call.axes + kKept, position, step);
+  }
+
+  WARPFOLD_DEVICE Index index(Index position) const {
+    return call.index_origin + result_offset(position);
+  }
+
+  /// The element that a row's token chooses, or null if the token is out of range.
+  WARPFOLD_DEVICE const T* chosen(Index output) const {
+    const int64 token = call.tokens[row_number(output)];
+    if (token < 0 || token >= static_cast<int64>(length(output))) return nullptr;
+    return row(0, output) + element_offset(0, token);
   }
 
   WARPFOLD_DEVICE int64 output_offset(Index output) const {

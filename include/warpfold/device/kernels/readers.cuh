@@ -13,13 +13,26 @@
 
 namespace warpfold::device {
 
-/// One input of a call, as the block that starts at output `first` sees it.
+/// One input of a call, as a block sees it: the block starts at output `first`, and is number
+/// `part` of those that share its outputs.
 template <class T, Settings kSettings>
 struct Source : Indexing<T, kSettings> {
   using Index = typename Indexing<T, kSettings>::Index;
 
   int input;
   Index first;
+  Index part;
+
+  /// The positions of a row that a block takes, at most.
+  WARPFOLD_DEVICE Index stretch() const {
+    constexpr int kStep = kSettings.geometry.lanes * kSettings.unroll * Pack<T>::kSize;
+    return lesser(static_cast<Index>(this->call.steps) * kStep,
+                  static_cast<Index>(this->call.reduced_count));
+  }
+  WARPFOLD_DEVICE Index begin() const { return part * stretch(); }
+  WARPFOLD_DEVICE Index end() const {
+    return lesser(begin() + stretch(), static_cast<Index>(this->call.reduced_count));
+  }
 
   WARPFOLD_DEVICE const T* own_row(int i) const {
     return pinned(this->row(input, this->own_output(first, i)));
@@ -155,7 +168,7 @@ class StridedReader {
     return fetched;
   }
 
-  WARPFOLD_DEVICE Pack<T> pack(const From&, const Fetched& fetched, int i) const {
+  static WARPFOLD_DEVICE Pack<T> pack(const From&, const Fetched& fetched, int i) {
     if constexpr (sizeof(T) == 2) {
       Pack<T> pack;
       WARPFOLD_UNROLL
@@ -207,7 +220,7 @@ class StagedReader {
     WARPFOLD_NO_UNROLL
     for (int at = whole_begin + thread * kPackBytes; at < whole_end;
          at += kSettings.geometry.threads * kPackBytes) {
-      start_copy_to_shared(staging + at, begin + (at - shift));
+      start_copy_to_shared<kPackBytes>(staging + at, begin + (at - shift));
     }
     // Half a warp takes the bytes before the first whole pack, and half those after the last.
     const int edge = thread < kPackBytes ? thread : whole_end + thread - kPackBytes;
@@ -244,10 +257,5 @@ class StagedReader {
   const uint32* words_;
   uint32 starts_[Thread::kOutputs];  // In bytes.
 };
-
-template <class T, Settings kSettings>
-using Reader = If<kSettings.access == Access::kStrided, StridedReader<T, kSettings>,
-                  If<kSettings.access == Access::kStaged, StagedReader<T, kSettings>,
-                     ContiguousReader<T, kSettings>>>;
 
 }  // namespace warpfold::device

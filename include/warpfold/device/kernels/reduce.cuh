@@ -45,8 +45,16 @@ struct Sinks {
     return [this](int in_block, const State& state) {
       const Index output = static_cast<Index>(tile) * kOutputs + in_block;
       if (output >= static_cast<Index>(indexing.call.output_count)) return;
-      store_results(indexing.call.outputs, indexing.output_offset(output),
-                    op.finish(state, static_cast<int64>(indexing.length(output))));
+      const auto count = static_cast<int64>(indexing.length(output));
+      const int64 offset = indexing.output_offset(output);
+      if constexpr (requires { typename Op::Scale; }) {
+        store_results(&indexing.call.scales, output, op.finish(state, count));
+      } else if constexpr (requires { Op::kTakesToken; }) {
+        store_results(indexing.call.outputs, offset,
+                      op.finish(state, count, indexing.chosen(output)));
+      } else {
+        store_results(indexing.call.outputs, offset, op.finish(state, count));
+      }
     };
   }
 
@@ -78,13 +86,13 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
   const Sinks sinks{op, indexing, blockIdx.x / parts};
   auto* shared = shared_memory<State>();
 
-  Loop loop(op, indexing, static_cast<typename Sinks::Index>(sinks.tile) * Sinks::kOutputs);
+  Loop loop(op, indexing, static_cast<typename Sinks::Index>(sinks.tile) * Sinks::kOutputs, part);
 
   if constexpr (kFinisher == Finisher::kCluster) cluster_arrive<false>();
   wait_for_earlier_kernels();
   if (call.leaves_room) let_next_kernel_launch();
   State states[kGeometry.outputs];
-  loop.run(part, states);
+  loop.run(states);
 
   if constexpr (kFinisher == Finisher::kBlock) {
     merge_block<kGeometry, Loop::kLanesMerged>(op, states, shared, sinks.finish());

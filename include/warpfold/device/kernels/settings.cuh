@@ -72,6 +72,13 @@ WARPFOLD_INLINE constexpr int staging_bytes(int bytes) {
   return (bytes + kPackBytes - 1) / kPackBytes * kPackBytes + 3 * kPackBytes;
 }
 
+/// The shared memory that holds `bytes` bytes of one row, which may start at any address. An odd
+/// number of packs spreads short rows over the banks.
+template <class Size>
+WARPFOLD_INLINE constexpr Size held_row_bytes(Size bytes) {
+  return (((bytes + kPackBytes - 1) / kPackBytes + 1) | 1) * kPackBytes;
+}
+
 struct Settings {
   Geometry geometry{};
   int unroll = 1;  ///< Packs of one output that a thread loads in each step.
@@ -85,6 +92,7 @@ struct Settings {
   bool pairwise = false;
   int depth = 0;
 
+  bool held = false;  ///< The block keeps its elements in shared memory, to broadcast over them.
   bool short_columns = false;    ///< Elements are cheaper one by one than as packs.
   bool wide_index = false;       ///< Positions and outputs are counted in 64 bits.
   bool scattered_index = false;  ///< An element's index is not its position.
@@ -99,15 +107,17 @@ struct Settings {
   }
 
   /// Shared memory holds the states that warps exchange, then those that a cluster's blocks send,
-  /// then staged rows.
+  /// then the results to broadcast, then staged or held rows.
   WARPFOLD_INLINE constexpr int exchange_states() const {
     const int finishing = finisher == Finisher::kBlock ? 0 : finishing_geometry().shared_states();
     return greater(geometry.shared_states(), finishing);
   }
+  WARPFOLD_INLINE constexpr int sent_states() const {
+    return finisher == Finisher::kCluster ? kMaxClusterBlocks * geometry.block_outputs() : 0;
+  }
   WARPFOLD_INLINE constexpr int staging_offset(int state_bytes) const {
-    const int sent =
-        finisher == Finisher::kCluster ? kMaxClusterBlocks * geometry.block_outputs() : 0;
-    return ((exchange_states() + sent) * state_bytes + 15) / 16 * 16;
+    const int states = exchange_states() + sent_states() + (held ? geometry.block_outputs() : 0);
+    return (states * state_bytes + 15) / 16 * 16;
   }
 };
 

@@ -1,8 +1,8 @@
-// max, min, and the same with the index of the first winner.
+// max, min, both at once, and either with the index of the first winner.
 #pragma once
 
 #include "warpfold/device/order.cuh"
-#include "warpfold/device/reducer.cuh"
+#include "warpfold/device/reducers/adaptors.cuh"
 
 namespace warpfold::device {
 
@@ -20,6 +20,13 @@ struct Extremum {
   }
   static WARPFOLD_INLINE State merge(State a, State b) { return extreme<kLargest>(a, b); }
   static WARPFOLD_INLINE T finish(State state, int64) { return cast<T>(state); }
+};
+
+template <class T>
+struct Range : Both<Extremum<T, false>, Extremum<T, true>> {
+  static WARPFOLD_INLINE auto finish(typename Range::State state, int64) {
+    return Results<T, T>(cast<T>(state.first), cast<T>(state.second));
+  }
 };
 
 /// Gives the index, or with kWithValue the element and its index. No element gives an index of -1.
