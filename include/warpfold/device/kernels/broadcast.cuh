@@ -136,6 +136,7 @@ WARPFOLD_DEVICE void reduce_and_broadcast(const ArgumentsFor<kSettings>& call) {
     cluster_wait();  // All blocks have started, so their shared memory exists.
     merge_block<kSettings.geometry, Loop::kLanesMerged>(
         op, states, shared, [&](int output, const State& state) {
+          WARPFOLD_NO_UNROLL
           for (uint32 rank = 0; rank < parts; ++rank) {
             *in_cluster_block(sent + part * Thread::kBlockOutputs + output, rank) = state;
           }

@@ -38,15 +38,14 @@ struct Moments {
       const float pivot = term(pack[0]);
       float sum = 0;
       float squares = pivot - pivot;  // NaN unless the pivot is finite.
-      bool equal = true;
+
       WARPFOLD_UNROLL
       for (int i = 1; i < kSize; ++i) {
         const float deviation = i < count ? term(pack[i]) - pivot : 0;
         sum = i == 1 ? deviation : sum + deviation;
         squares = fused(deviation, deviation, squares);
-        equal &= deviation == 0;
       }
-      if (squares_are_sound(squares) || (squares == 0 && equal)) [[likely]] {
+      if (squares_are_sound(squares) || (squares == 0 && is_uniform(pack, count))) [[likely]] {
         return {static_cast<double>(count), pivot, sum, squares};
       }
     }
@@ -83,6 +82,12 @@ struct Moments {
 
  private:
   static WARPFOLD_INLINE Wide<Term> term(T value) { return widen(cast<Term>(value)); }
+
+  // Tells a pack without any spread from one whose squares have all underflowed.
+  static WARPFOLD_INLINE bool is_uniform(const Pack<T>& pack, int count) {
+    const Pack<T> whole = pack.filled_from(count, pack[0]);
+    return extreme_of<true, T>(whole) == extreme_of<false, T>(whole);
+  }
 
   static WARPFOLD_INLINE State about(double pivot, State state) {
     const double shift = state.pivot - pivot;
