@@ -2,6 +2,7 @@
 // the stream. That API checks nothing, so the checks are here.
 #include "base/text.hpp"
 #include "dlpack.hpp"
+#include "gpu/driver.hpp"
 #include "warpfold/error.hpp"
 
 namespace warpfold::python {
@@ -40,6 +41,7 @@ class Torch final : public Library {
       tensor = helpers_.attr("empty")(call.input, shape, dtype, stream_argument(call, view));
     } else if (const nb::handle allocator = direct_allocator(call.input, view.device)) {
       tensor = allocator(shape, to_python(view.strides), dtype);
+      if (read_address(tensor, view)) return tensor;
     } else {
       tensor = call.input.attr("new_empty")(nb::arg("size") = shape, nb::arg("dtype") = dtype);
     }
@@ -91,8 +93,20 @@ class Torch final : public Library {
     if (!is_plain(like)) return {};
     const nb::handle allocator = device.is_cuda() ? empty_cuda_ : empty_cpu_;
     if (allocator.is_none()) return {};
-    if (device.is_cuda() && nb::cast<int>(current_device_()) != device.index) return {};
+    const bool may_be_another_card = device.is_cuda() && gpu::driver().device_count > 1;
+    if (may_be_another_card && nb::cast<int>(current_device_()) != device.index) return {};
     return allocator;
+  }
+
+  // All that is left to learn about a tensor from a direct allocator.
+  bool read_address(nb::handle tensor, View& view) const {
+    if (api_ == nullptr) return false;
+    nb::dlpack::dltensor described;
+    if (api_->dltensor_from_py_object_no_sync(tensor.ptr(), &described) != 0) {
+      throw nb::python_error();
+    }
+    view.data = static_cast<std::byte*>(described.data) + described.byte_offset;
+    return true;
   }
 
   void describe_tensor(const Call& call, nb::handle tensor, View& view) const {
