@@ -16,13 +16,6 @@ std::string_view trim(std::string_view text, std::string_view characters) {
   return text.substr(0, text.find_last_not_of(characters) + 1);
 }
 
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 int parse_count(std::string_view text) {
   const std::optional<std::int64_t> value = parse_integer(text);
   if (!value || *value < 0 || *value > std::numeric_limits<int>::max()) {
@@ -43,6 +36,13 @@ std::optional<Device> parse_device(std::string_view text) {
 
 }  // namespace
 
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
 Dims parse_dims(std::string_view text) {
   Dims dims;
   for (std::string_view rest = trim(text, " ()[]"); !rest.empty();) {
@@ -57,8 +57,9 @@ Dims parse_dims(std::string_view text) {
   return dims;
 }
 
-void add_axis_flag(const Command& verb, std::optional<Dims>& axes) {
-  verb.option("--axis", "N[,N...]", "Axes to reduce, with -1 the last (default: all)",
+void add_axis_flag(const Command& verb, std::optional<Dims>& axes, std::string_view by_default) {
+  verb.option("--axis", "N[,N...]",
+              concat("Axes to work along, with -1 the last (default: ", by_default, ")"),
               [&axes](const std::string& text) {
                 if (text.empty()) throw UsageError("give an axis, or leave the flag out");
                 if (!axes) axes.emplace();

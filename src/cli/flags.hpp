@@ -11,11 +11,14 @@
 
 namespace warpfold::cli {
 
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
 /// Such as "0,2", "4x102400" or "(4, 102400)". Throws UsageError.
 Dims parse_dims(std::string_view text);
 
 /// --axis. `axes` stays empty without the flag.
-void add_axis_flag(const Command& verb, std::optional<Dims>& axes);
+void add_axis_flag(const Command& verb, std::optional<Dims>& axes,
+                   std::string_view by_default = "all");
 inline Axes axes_or_all(const std::optional<Dims>& axes) { return axes ? *axes : Axes::all(); }
 
 /// --device. "auto" empties `device`; each verb says in `help` what that chooses.

@@ -1,5 +1,9 @@
 #include "cli/print_results.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
 #include "base/text.hpp"
 #include "cli/console.hpp"
 #include "cli/json.hpp"
@@ -31,12 +35,18 @@ void visit_edges(std::int64_t count, std::int64_t edge, std::string_view separat
   }
 }
 
-std::string table_cell(const ConstView& output, bool whole) {
-  if (output.rank() == 0) return element_text(output, 0);
+// `rounded` keeps four digits of a float, so that a wide table can be read at a glance.
+std::string table_cell(const ConstView& output, bool whole, bool rounded) {
+  const auto text = [&](std::int64_t index) {
+    const double value = element_value(output, index);
+    const bool rounds = rounded && is_floating(output.dtype) && std::isfinite(value);
+    return rounds ? fmt::format("{:.4g}", value) : element_text(output, index);
+  };
+  if (output.rank() == 0) return text(0);
   std::string cell = "[";
-  const auto append = [&](std::string_view text) { cell += text; };
+  const auto append = [&](std::string_view part) { cell += part; };
   visit_edges(element_count(output.shape), whole ? kNoCut : kCellEdge, " ", append,
-              [&](std::int64_t index) { append(element_text(output, index)); });
+              [&](std::int64_t index) { append(text(index)); });
   return cell + ']';
 }
 
@@ -74,7 +84,7 @@ void print_json_outcome(const OpInfo& info, const Outcome& outcome) {
 
 }  // namespace
 
-void print_plain(const Outcome& outcome, bool whole) {
+void print_plain(const OpInfo& info, const Outcome& outcome, bool whole) {
   const std::vector<Array>& outputs = outcome.outputs;
   const Dims& shape = outputs.front().view().shape;
   const std::int64_t count = element_count(shape);
@@ -82,9 +92,15 @@ void print_plain(const Outcome& outcome, bool whole) {
 
   const bool cut = !whole && count > kMostPrintedWhole;
   const std::int64_t edge = cut ? kPlainEdge : kNoCut;
-  const std::int64_t columns = outputs.size() == 1 && shape.size() > 1 ? shape.back() : 1;
+  const bool keeps_rows = outputs.size() == 1 || info.family == Family::kSort;
+  const std::int64_t columns = keeps_rows && shape.size() > 1 ? shape.back() : 1;
+  if (outputs.size() > 2) {
+    std::string heading = "Columns:";
+    for (const OutputInfo& output : info.outputs) heading += concat(' ', output.name);
+    note(heading);
+  }
   visit_edges(count / columns, edge, "\n", print, [&](std::int64_t row) {
-    visit_edges(columns, edge, " ", print, [&](std::int64_t column) {
+    visit_edges(columns, edge, outputs.size() == 1 ? " " : "\t", print, [&](std::int64_t column) {
       visit_edges(std::ssize(outputs), kNoCut, " ", print, [&](std::int64_t number) {
         print(element_text(outputs[number], row * columns + column));
       });
@@ -108,7 +124,9 @@ void print_outcome_table(const OpInfo& info, std::span<const Outcome> outcomes, 
   for (const Outcome& outcome : outcomes) {
     const io::StoredTensor& tensor = *outcome.tensor;
     TableRow row = {io::printable(tensor.name), type_name(tensor), to_string(tensor.shape)};
-    for (const Array& output : outcome.outputs) row.push_back(table_cell(output, whole));
+    for (const Array& output : outcome.outputs) {
+      row.push_back(table_cell(output, whole, info.op == Op::kDescribe && !whole));
+    }
     row.resize(heading.size() - 1, "-");
     row.push_back(outcome.note);
     rows.push_back(std::move(row));

@@ -8,7 +8,7 @@
 namespace warpfold::cli {
 
 /// One tensor's result as bare numbers. A large one is cut to its edges unless `whole` is set.
-void print_plain(const Outcome& outcome, bool whole);
+void print_plain(const OpInfo& info, const Outcome& outcome, bool whole);
 
 /// A row for each tensor.
 void print_outcome_table(const OpInfo& info, std::span<const Outcome> outcomes, bool whole);

@@ -8,6 +8,7 @@
 #include "cli/console.hpp"
 #include "cli/findings.hpp"
 #include "cli/flags.hpp"
+#include "cli/parameter_flags.hpp"
 #include "cli/print_results.hpp"
 #include "cli/save_results.hpp"
 #include "cli/verbs.hpp"
@@ -19,7 +20,8 @@ namespace {
 
 struct Request {
   Reduction reduction;
-  std::vector<std::filesystem::path> inputs;
+  ParameterFlags parameters;
+  std::vector<std::string> inputs;
   std::vector<std::filesystem::path> destinations;
   std::vector<std::string> tensor_names;
   std::optional<DType> untyped_as;
@@ -41,12 +43,18 @@ std::filesystem::path parse_input(const std::string& text) {
 }
 
 io::Catalog open_inputs(const Request& request) {
-  io::Catalog catalog = io::open_catalog(request.inputs);
+  // Only now, so that the value of an unknown flag is not taken for a missing file.
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& text : request.inputs) paths.push_back(parse_input(text));
+  io::Catalog catalog = io::open_catalog(paths);
   io::select_tensors(catalog, request.tensor_names);
   for (io::StoredTensor& tensor : catalog.tensors) {
     if (request.untyped_as && size_of(*request.untyped_as) == tensor.untyped_bytes) {
       tensor.dtype = request.untyped_as;
     }
+  }
+  for (const auto& path : {request.parameters.lengths, request.parameters.tokens}) {
+    if (path) catalog.files.push_back(*path);  // No output may replace these either.
   }
   return catalog;
 }
@@ -93,22 +101,32 @@ bool any_reduced(std::span<const Outcome> outcomes) {
                      [](const Outcome& outcome) { return !outcome.outputs.empty(); });
 }
 
+// The seven numbers that describe a whole tensor need their headings, even if it is alone.
+bool needs_table(const Request& request, bool single) {
+  return !single || (request.reduction.op == Op::kDescribe && !request.reduction.axes);
+}
+
 void deliver(const Request& request, std::span<const Outcome> outcomes, bool single) {
   const OpInfo& info = info_of(request.reduction.op);
   const bool saved = !request.destinations.empty() && any_reduced(outcomes);
   if (saved) save_results(info, request.destinations, outcomes, single);
   if (request.json) {
     print_json(info, outcomes);
-  } else if (!single) {
+  } else if (needs_table(request, single)) {
     print_outcome_table(info, outcomes, request.whole);
   } else if (!saved) {
-    print_plain(outcomes.front(), request.whole);
+    print_plain(info, outcomes.front(), request.whole);
   }
 }
 
-void run(const Request& request) {
+void run(Request request) {
+  const OpInfo& info = info_of(request.reduction.op);
+  if (info.takes(Parameter::kTokens) && !request.parameters.tokens) {
+    throw UsageError(concat(info.name, " needs a token for each row, as in --tokens tokens.npy"));
+  }
+  apply_parameter_flags(request.parameters, request.reduction);
   const io::Catalog catalog = open_inputs(request);
-  check_destinations(info_of(request.reduction.op), request.destinations, catalog);
+  check_destinations(info, request.destinations, catalog);
   // A file is in host memory, and the CPU reads it once in less time than it takes to start CUDA
   // and copy it across.
   const Device device = request.device.value_or(Device::cpu());
@@ -120,13 +138,21 @@ void run(const Request& request) {
   for (const io::StoredTensor& tensor : catalog.tensors) {
     outcomes.push_back(reduce_one(request.reduction, tensor, device, timing));
   }
-  const std::string summary = catalog.single ? "" : mark_findings(outcomes);
-  if (request.sort) sort_by_magnitude(outcomes);
+  const std::string summary =
+      needs_table(request, catalog.single) ? mark_findings(info, outcomes) : "";
+  if (request.sort) sort_by_magnitude(info, outcomes);
 
   deliver(request, outcomes, catalog.single);
   note(summary);
   if (request.time) note_timing(timing, device);
   if (!any_reduced(outcomes)) throw ValueError("no tensor could be reduced; the notes say why");
+}
+
+std::string example_of(const OpInfo& info) {
+  if (info.op == Op::kDescribe) return "warpfold describe model.safetensors";
+  return concat("warpfold ", info.name, " logits.npy", info.takes(Parameter::kK) ? " -k 5" : "",
+                info.takes(Parameter::kTokens) ? " --tokens tokens.npy" : "",
+                defaults_to_last_axis(info) ? "" : " --axis -1");
 }
 
 void add_verb(const Command& program, const OpInfo& info) {
@@ -136,14 +162,17 @@ void add_verb(const Command& program, const OpInfo& info) {
 
   const Command verb = program.verb(info.name, info.summary, "Operations");
   if (!info.alias.empty()) verb.alias(info.alias);
-  verb.example(concat("warpfold ", info.name, " logits.npy --axis -1"));
+  verb.example(example_of(info));
   verb.arguments(
       "FILE", ".npy or .safetensors files, a checkpoint's index or folder, or - for standard input",
-      [request](const std::string& text) { request->inputs.push_back(parse_input(text)); });
+      [request](const std::string& text) { request->inputs.push_back(text); });
   verb.option("--tensor", "NAME", "Only this tensor, or those that match a pattern; repeatable",
               [request](const std::string& name) { request->tensor_names.push_back(name); });
-  add_axis_flag(verb, reduction.axes);
-  verb.flag("--keepdims", "Keep the reduced axes, with an extent of one", reduction.keepdims);
+  add_axis_flag(verb, reduction.axes, defaults_to_last_axis(info) ? "-1" : "all");
+  add_parameter_flags(verb, &info, request->parameters);
+  if (info.family == Family::kReduction) {
+    verb.flag("--keepdims", "Keep the reduced axes, with an extent of one", reduction.keepdims);
+  }
   add_dtype_flag(verb, "--dtype", "The result's type (default: NumPy's)", reduction.result_type);
   add_dtype_flag(verb, "--untyped-as", "The type of a .npy file that names none, such as bfloat16",
                  request->untyped_as);

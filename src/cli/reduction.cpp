@@ -1,12 +1,13 @@
 #include "cli/reduction.hpp"
 
 #include "cli/flags.hpp"
+#include "tensor/parameters.hpp"
 
 namespace warpfold::cli {
 
 std::vector<View> output_layouts(const Reduction& reduction, const ConstView& input) {
-  const Dims shape =
-      result_shape(reduction.op, input.shape, axes_or_all(reduction.axes), reduction.keepdims);
+  const Dims shape = result_shape(reduction.op, input.shape, axes_or_all(reduction.axes),
+                                  reduction.keepdims, reduction.options.k);
   std::vector<View> layouts;
   for (const OutputInfo& output : info_of(reduction.op).outputs) {
     const auto number = static_cast<int>(layouts.size());
@@ -34,11 +35,25 @@ std::vector<Array> run_reduction(const Reduction& reduction, const ConstView& in
     if (bytes > 0) copy_bytes(room.data, device, input.data, input.device, bytes);
     source.data = room.data;
   }
+  Options options = reduction.options;
+  std::vector<Array> row_numbers;
+  const auto on_device = [&](const Array& numbers) {
+    return ConstView(
+        row_numbers.emplace_back(device.is_cuda() ? numbers.to(device) : numbers).view());
+  };
+  if (reduction.lengths) {
+    // A GPU would clamp a wrong length, but here they are at hand to be checked.
+    if (device.is_cuda() && input.rank() > 0) {
+      check_lengths(info_of(reduction.op).name, *reduction.lengths, input.shape.back());
+    }
+    options.lengths = on_device(*reduction.lengths);
+  }
+  if (reduction.tokens) options.tokens = on_device(*reduction.tokens);
   std::vector<Array> outputs;
   for (View& view : views) view = outputs.emplace_back(view.dtype, view.shape, device).view();
   timing.copy_seconds += stopwatch.lap();
 
-  reduce(reduction.op, source, axes_or_all(reduction.axes), views, reduction.options);
+  reduce(reduction.op, source, axes_or_all(reduction.axes), views, options);
   synchronize(device);
   timing.reduce_seconds += stopwatch.lap();
   timing.input_bytes += static_cast<std::int64_t>(bytes);

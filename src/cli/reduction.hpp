@@ -17,7 +17,9 @@ struct Reduction {
   std::optional<Dims> axes;  ///< Empty for all of them.
   bool keepdims = false;
   std::optional<DType> result_type;
-  Options options;
+  Options options;                 ///< Without the next two.
+  std::optional<Array> lengths{};  ///< On the CPU, as are the tokens.
+  std::optional<Array> tokens{};
 };
 
 struct Timing {
