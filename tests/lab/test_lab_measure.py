@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from warpfold import _native
 from warpfold.lab import peers, worker
 from warpfold.lab.case import Case
 from warpfold.lab.check import check
@@ -17,6 +18,10 @@ CPU = Cpu()
 
 def case_of(op, dtype="float32", **fields):
     return Case(op, dtype, (6, 5, 67), (-1,), k=4 if op == "topk" else 0, **fields)
+
+
+def test_the_lab_has_every_operation():
+    assert OPERATIONS.keys() == set(_native.OPERATIONS)
 
 
 # The reference on the CPU is NumPy's form, so PyTorch's is an independent opinion of it.

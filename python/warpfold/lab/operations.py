@@ -3,6 +3,7 @@
 The PyTorch and NumPy forms serve twice: as peers, and on float64 input as the reference.
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -107,6 +108,24 @@ def _logprobs_torch(x: Array, _: "Case", tokens: Array) -> tuple[Array, Array, A
     return x.gather(-1, tokens[..., None])[..., 0] - total, total, -(logs.exp() * logs).sum(-1)
 
 
+def _with_correction(case: "Case") -> dict[str, Any]:
+    return {"axis": case.axis, "correction": 1}
+
+
+def _describe_numpy(x: Array, case: "Case") -> tuple[Array, ...]:
+    x, axes = _widened(x), case.axes
+    nans, infinities = np.isnan(x).sum(axes), np.isinf(x).sum(axes)
+    count = np.full_like(nans, case.length)
+    return count, x.min(axes), x.max(axes), x.mean(axes), x.std(axes), nans, infinities
+
+
+def _describe_torch(x: Array, case: "Case") -> tuple[Array, ...]:
+    x, axes = x.float() if x.element_size() < 4 else x, case.axes
+    nans, infinities = x.isnan().sum(axes), x.isinf().sum(axes)
+    count, spread = nans.new_full(nans.shape, case.length), x.std(axes, correction=0)
+    return count, x.amin(axes), x.amax(axes), x.mean(axes), spread, nans, infinities
+
+
 def _true_in_half_the_rows(x: Array, case: "Case") -> Array:
     return abs(x) < 0.87 / case.length
 
@@ -156,7 +175,25 @@ OPERATIONS = {
     "var": Operation(
         lambda x, c: x.var(c.axes, correction=1),
         lambda x, c: _widened(x).var(c.axes, ddof=1),
-        keywords=lambda c: {"axis": c.axis, "correction": 1},
+        keywords=_with_correction,
+    ),
+    "std": Operation(
+        lambda x, c: x.std(c.axes, correction=1),
+        lambda x, c: _widened(x).std(c.axes, ddof=1),
+        keywords=_with_correction,
+    ),
+    "var_mean": Operation(
+        lambda x, c: sys.modules["torch"].var_mean(x, c.axes, correction=1),
+        lambda x, c: (_widened(x).var(c.axes, ddof=1), _widened(x).mean(c.axes)),
+        ("close", "close"),
+        keywords=_with_correction,
+        typical=lambda c: c.length**-0.5,
+    ),
+    "aminmax": Operation(
+        lambda x, c: x.aminmax(dim=c.axis),
+        lambda x, c: (x.min(c.axes), x.max(c.axes)),
+        ("exact", "exact"),
+        "one or all",
     ),
     "vector_norm": Operation(
         lambda x, c: x.norm(2, c.axes),
@@ -164,6 +201,12 @@ OPERATIONS = {
         keywords=lambda c: {"axis": c.axis, "ord": 2},
     ),
     "logsumexp": Operation(lambda x, c: x.logsumexp(c.axes), _logsumexp),
+    "all": Operation(
+        lambda x, c: x.all(c.axes),
+        lambda x, c: x.all(c.axes),
+        ("exact",),
+        prepare=lambda x, c: ~_true_in_half_the_rows(x, c),
+    ),
     "any": Operation(
         lambda x, c: x.any(c.axes),
         lambda x, c: x.any(c.axes),
@@ -176,6 +219,46 @@ OPERATIONS = {
         ("exact",),
         prepare=lambda x, c: x * (abs(x) > 0.1),
     ),
+    # The inputs are finite, so these measure the cost of looking for NaN.
+    "nansum": Operation(
+        lambda x, c: x.nansum(c.axes),
+        lambda x, c: np.nansum(_widened(x), c.axes),
+        typical=lambda c: c.length**0.5,
+    ),
+    "nanmean": Operation(
+        lambda x, c: x.nanmean(c.axes),
+        lambda x, c: np.nanmean(_widened(x), c.axes),
+        typical=lambda c: c.length**-0.5,
+    ),
+    "nanmax": Operation(
+        lambda x, c: x.nan_to_num(-np.inf).amax(c.axes),
+        lambda x, c: np.nanmax(x, c.axes),
+        ("exact",),
+    ),
+    "nanmin": Operation(
+        lambda x, c: x.nan_to_num(np.inf).amin(c.axes),
+        lambda x, c: np.nanmin(x, c.axes),
+        ("exact",),
+    ),
+    "nanargmax": Operation(
+        lambda x, c: x.nan_to_num(-np.inf).argmax(c.axis),
+        lambda x, c: np.nanargmax(x, c.axis),
+        ("exact",),
+        "one or all",
+    ),
+    "nanargmin": Operation(
+        lambda x, c: x.nan_to_num(np.inf).argmin(c.axis),
+        lambda x, c: np.nanargmin(x, c.axis),
+        ("exact",),
+        "one or all",
+    ),
+    "describe": Operation(
+        _describe_torch,
+        _describe_numpy,
+        ("exact", "exact", "exact", "close", "close", "exact", "exact"),
+        typical=lambda c: c.length**-0.5,
+        result_dtype="float32",
+    ),
     "softmax": Operation(
         lambda x, c: x.softmax(c.axis), _softmax, axes="one", writes_input_size=True
     ),
@@ -183,6 +266,20 @@ OPERATIONS = {
         lambda x, c: x.log_softmax(c.axis), _log_softmax, axes="one", writes_input_size=True
     ),
     "topk": Operation(lambda x, c: x.topk(c.k, c.axis), _topk, ("exact", "positions"), "one"),
+    "sort": Operation(
+        lambda x, c: x.sort(c.axis).values,
+        lambda x, c: np.sort(_widened(x), c.axis),
+        ("exact",),
+        "one",
+        writes_input_size=True,
+    ),
+    "argsort": Operation(
+        lambda x, c: x.argsort(dim=c.axis, stable=True),
+        lambda x, c: _widened(x).argsort(c.axis, kind="stable"),
+        ("exact",),
+        "one",
+        writes_input_size=True,
+    ),
     "sort_with_index": Operation(
         lambda x, c: x.sort(c.axis),
         lambda x, c: _with_values(x, _widened(x).argsort(c.axis), c),
