@@ -16,10 +16,19 @@ PREAMBLE = f"""
 """
 
 
-def test_gpu_arrays_in_and_out(tmp_path):
+def run_emulated(source, cache):
     driver, nvrtc = EMULATOR / "libemulated_cuda.so", EMULATOR / "libemulated_nvrtc.so"
     if not (driver.exists() and nvrtc.exists()):
         pytest.skip("the emulator is not built")
+    return run_python(
+        PREAMBLE + source,
+        WARPFOLD_CUDA_DRIVER=str(driver),
+        WARPFOLD_NVRTC=str(nvrtc),
+        WARPFOLD_CACHE_DIR=str(cache),
+    ).splitlines()
+
+
+def test_gpu_arrays_in_and_out(tmp_path):
     source = """
         install_cupy()
         queued = warpfold.argmax(CuPyArray(x), 1)
@@ -32,14 +41,25 @@ def test_gpu_arrays_in_and_out(tmp_path):
         except warpfold.ValueError as error:
             print(error)
     """
-    results, error = run_python(
-        PREAMBLE + source,
-        WARPFOLD_CUDA_DRIVER=str(driver),
-        WARPFOLD_NVRTC=str(nvrtc),
-        WARPFOLD_CACHE_DIR=str(tmp_path),
-    ).splitlines()
+    results, error = run_emulated(source, tmp_path)
     assert results == "[0 1] [0 1]"
     assert "one device" in error
+
+
+def test_lengths_are_made_dense_on_the_gpu(tmp_path):
+    source = """
+        install_cupy()
+        lengths = np.array([1, 9, 2], np.uint8)[::2]
+        print(warpfold.sum(CuPyArray(x), 1, lengths=CuPyArray(lengths)).array)
+        print(warpfold.sum(CuPyArray(x), 1, lengths=Relabelled(lengths, CUDA)).array)
+        try:
+            warpfold.sum(CuPyArray(x), 1, lengths=[1, 2])
+        except warpfold.ValueError as error:
+            print(error)
+    """
+    same_library, other_library, error = run_emulated(source, tmp_path)
+    assert same_library == other_library == "[ 8. 12.]"
+    assert "the lengths are on cpu" in error
 
 
 def test_a_missing_driver_and_a_foreign_device(tmp_path):

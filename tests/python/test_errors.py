@@ -50,6 +50,40 @@ BAD_CALLS = [
     (lambda: wf.sum(X, 1, out=np.empty(2), dtype="f4"), wf.TypeError, "dtype asks for"),
     (lambda: wf.argmax(X, 1, out=np.empty(2)), wf.TypeError, "int64"),
     (lambda: wf.max_with_index(X, 1, out=np.empty(2)), wf.TypeError, "a tuple of 2"),
+    (lambda: wf.var(X, correction=1, ddof=1), wf.TypeError, "only one"),
+    (lambda: wf.var(X, correction=np.inf), wf.ValueError, "finite"),
+    (lambda: wf.std(X, ddof="1"), wf.TypeError, "ddof must be a real number, not str"),
+    (lambda: wf.vector_norm(X, ord="fro"), wf.TypeError, "ord must be a real number"),
+    (lambda: wf.vector_norm(X, ord=np.nan), wf.ValueError, "NaN"),
+    (lambda: wf.vector_norm(X, ord=10**400), wf.ValueError, "fits a float64"),
+    (lambda: wf.mean(X, correction=1), wf.TypeError, "unexpected keyword"),
+    (lambda: wf.softmax(X, keepdims=True), wf.TypeError, "unexpected keyword"),
+    (lambda: wf.softmax(X, dtype=int), wf.TypeError, "floating"),
+    (lambda: wf.softmax(X, out=X), wf.ValueError, "overlaps the input"),
+    (lambda: wf.topk(X), wf.TypeError, "'k' is missing"),
+    (lambda: wf.topk(X, 4), wf.ValueError, "k is 4.*use 0 to 3"),
+    (lambda: wf.topk(X, -1), wf.ValueError, "k is -1"),
+    (lambda: wf.topk(X, 2**70), wf.ValueError, "use 0 to 3"),
+    (lambda: wf.topk(X, 2.0), wf.TypeError, "k must be an integer, not float"),
+    (lambda: wf.sort(X, (0, 1)), wf.AxisError, "exactly one"),
+    (lambda: wf.sort(1.0), wf.AxisError, "out of range"),
+    (lambda: wf.sort(X, lengths=[1, 2]), wf.TypeError, "unexpected keyword"),
+    (lambda: wf.sum(X, -1, lengths=[1, 4]), wf.ValueError, "row 1 is 4.*use 0 to 3"),
+    (lambda: wf.sum(X, -1, lengths=[-1, 1]), wf.ValueError, "row 0 is -1"),
+    (lambda: wf.sum(X, -1, lengths=np.full(2, 2**64 - 1, "u8")), wf.ValueError, "use 0 to 3"),
+    (lambda: wf.sum(X, -1, lengths=[1.0, 2.0]), wf.TypeError, "lengths have type float64"),
+    (lambda: wf.sum(X, -1, lengths=[True, True]), wf.TypeError, "lengths have type bool"),
+    (lambda: wf.sum(X, -1, lengths=[1, 2, 3]), wf.ValueError, r"in shape \(2,\)"),
+    (lambda: wf.sum(X, 0, lengths=[1, 2, 2]), wf.AxisError, "last axis"),
+    (lambda: wf.sum(X, lengths=[1, 2]), wf.AxisError, "last axis"),
+    (lambda: wf.logprobs(X), wf.TypeError, "'tokens' is missing"),
+    (lambda: wf.logprobs(X, [0, 1], 0), wf.ValueError, r"in shape \(3,\)"),
+    (lambda: wf.logprobs(X, 0, None), wf.AxisError, "exactly one"),
+    (lambda: wf.describe(X, out=np.empty(())), wf.TypeError, "a tuple of 7"),
+    (lambda: wf.explain("topk", X), wf.TypeError, "needs k="),
+    (lambda: wf.explain("sum", X, k=1), wf.TypeError, "sum takes no k="),
+    (lambda: wf.explain("sort", X, keepdims=True), wf.TypeError, "takes no keepdims="),
+    (lambda: wf.explain("sum", X, 1, lengths=[1]), wf.ValueError, r"in shape \(2,\)"),
     (lambda: wf.explain("argmx", X), wf.ValueError, "did you mean 'argmax'"),
     (lambda: wf.explain("sum"), wf.TypeError, "either an array or shape"),
     (lambda: wf.explain("sum", X, shape=3), wf.TypeError, "either an array or shape"),
@@ -87,12 +121,14 @@ def test_errors_are_built_in_ones_and_survive_pickling(error, built_in):
 
 def test_calls_leak_no_references():
     x, out, axis = X.copy(), np.empty(2, np.float32), (1,)
-    watched = (x, out, axis, wf.ValuesAndIndices)
+    lengths = np.ones(2, np.uint8)
+    watched = (x, out, axis, lengths, wf.ValuesAndIndices)
     wf.max_with_index(x, axis)
     before = [sys.getrefcount(value) for value in watched]
     for _ in range(20):
         wf.max_with_index(x, axis)
-        wf.sum(x, axis, out=out)
+        wf.sum(x, axis, out=out, lengths=lengths)
+        wf.sort(x.T, None)
         with pytest.raises(wf.ValueError):
             wf.sum(x, 0, out=out)
     assert [sys.getrefcount(value) for value in watched] == before

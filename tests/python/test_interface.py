@@ -1,5 +1,6 @@
 """Names, stubs, documentation, `explain` and `info`."""
 
+import builtins
 import dataclasses
 import doctest
 import inspect
@@ -18,10 +19,17 @@ from warpfold import _native
 @pytest.mark.parametrize("name", [*_native.OPERATIONS, "explain"])
 def test_every_function_is_public_documented_and_picklable(name):
     function = getattr(warpfold, name)
-    assert name in warpfold.__all__
+    assert name in warpfold.__all__ or hasattr(builtins, name)
     assert pickle.loads(pickle.dumps(function)) is function
     for parameter in inspect.signature(function).parameters:
         assert f"\n{parameter}\n" in function.__doc__
+
+
+def test_importing_everything_hides_no_built_in():
+    names = {}
+    exec("from warpfold import *", names)
+    assert "softmax" in names
+    assert not names.keys() & vars(builtins).keys()
 
 
 def test_the_stubs_match_the_extension(tmp_path):
@@ -78,6 +86,25 @@ def test_explain_an_array_on_its_device_or_another():
     plan = warpfold.explain("sum", x, 1, dtype="float64")
     assert (plan.launches, plan.read_bytes, plan.written_bytes) == ((), 1600, 64)
     assert warpfold.explain("sum", x, 1, device="cuda").launches
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize(
+    ("name", "keywords", "written"),
+    [
+        ("var", {"axis": 1, "ddof": 1, "lengths": True}, 8 * 4),
+        ("vector_norm", {"ord": np.inf}, 4),
+        ("softmax", {"safe": True, "lengths": [1] * 8}, 8 * 100 * 4),
+        ("logprobs", {}, 8 * 3 * 4),
+        ("topk", {"k": 5, "largest": False}, 8 * 5 * (4 + 8)),
+        ("topk", {"k": 5, "axis": None}, 5 * (4 + 8)),
+        ("argsort", {"descending": True, "stable": True}, 8 * 100 * 8),
+    ],
+)
+def test_explain_takes_the_parameters_and_the_default_axis(name, keywords, written, device):
+    x = np.ones((100, 8), np.float32).T
+    assert warpfold.explain(name, x, device=device, **keywords).written_bytes == written
+    assert warpfold.explain(name, shape=x.shape, device=device, **keywords).written_bytes == written
 
 
 def test_info():
