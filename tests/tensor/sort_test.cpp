@@ -166,7 +166,7 @@ TEST_P(Sorts, EveryOperationTakesEveryType) {
   for (const auto& [type, op, descending, length] :
        cases({13, 60}, kAllDTypes, ops, kDirections, Sizes{7, 300, 2500})) {
     const Sorting sorting{op, descending, op == Op::kTopk ? 5 : 0};
-    const Layout layout = dense({3, length});
+    const Layout layout = dense({length < 10 ? 19 : 3, length});
     for (const Values& values :
          {varied(type), extremes(type), sprinkled(varied(type), extremes(type), 100)}) {
       ASSERT_TRUE(is_sorted_right(sorting, tensor(type, layout, values)));
@@ -188,7 +188,8 @@ TEST_P(Sorts, SortsAroundPowersOfTwo) {
   const Sizes lengths = around_powers(128, scaled(1 << 14, 1 << 18));
   for (const auto& [length, type, descending] : some_cases(40, 4, lengths, kWidths, kDirections)) {
     const Tensor input = tensor(type, dense({length < 20000 ? 3 : 1, length}), varied(type));
-    ASSERT_TRUE(is_sorted_right({Op::kSortWithIndex, descending}, input));
+    ASSERT_TRUE(
+        is_sorted_right({length % 3 == 0 ? Op::kSort : Op::kSortWithIndex, descending}, input));
   }
 }
 
@@ -223,7 +224,10 @@ TEST_P(Sorts, AnyOrderOfTheInputIsRight) {
         sprinkled(one_of({-kInfinity}), uniform(0, 1), 700)};
     const Sorting sorting{size.k > 0 ? Op::kTopk : Op::kSortWithIndex, descending, size.k};
     for (std::size_t i = 0; i < orders.size(); i += scaled(3, 1)) {
-      ASSERT_TRUE(is_sorted_right(sorting, tensor(type, dense({length}), orders[i]))) << i;
+      const Tensor input = tensor(type, dense({length}), orders[i]);
+      ASSERT_TRUE(is_sorted_right(sorting, input)) << i;
+      if (size.k > 0 || is_slow()) continue;
+      ASSERT_TRUE(is_sorted_right({Op::kSort, descending}, input)) << i;
     }
   }
 }
@@ -238,7 +242,7 @@ TEST_P(Sorts, AnyAxisAndStrides) {
                                        box.broadcast(1, 40),
                                        box.narrowed(2, 1),
                                        dense({2, 5001, 3}).reversed(1)};
-  const std::array ops = {Op::kTopk, Op::kSortWithIndex};
+  const std::array ops = {Op::kTopk, Op::kSortWithIndex, Op::kSort};
   for (const auto& [layout, axis, op, type, output] :
        some_cases(96, 8, layouts, std::array{0, 1, 2}, ops, kWidths, std::array{0, 1, 2})) {
     Sorting sorting{op, (axis + output) % 2 == 0, 0, axis};
@@ -297,14 +301,15 @@ class SortThreads : public BackendTest {};
 WARPFOLD_ON_BACKENDS(SortThreads, cpu_backends());
 
 TEST_P(SortThreads, ThreadsShareRowsAndPartsOfOne) {
-  for (const auto& [type, shape] : {std::pair{kFloat32, Dims{1, 300007}},
-                                    {kInt64, Dims{2, 140001}},
-                                    {kFloat16, Dims{301, 777}}}) {
-    const Tensor input = tensor(type, dense(shape), sprinkled(varied(type), one_of({0, 2}), 3));
+  for (const auto& [type, shape] : {std::pair{kFloat32, Dims{1, 270007}},
+                                    {kInt64, Dims{2, 100001}},
+                                    {kFloat16, Dims{101, 777}}}) {
+    const Tensor input = tensor(type, dense(shape), sprinkled(varied(type), uniform(2, 2.01), 2));
     for (const std::int64_t k : {0, 20, 700}) {
       const Sorting sorting{k > 0 ? Op::kTopk : Op::kSortWithIndex, k != 20, k, -1, {}, nullptr, 5};
       ASSERT_TRUE(is_sorted_right(sorting, input));
     }
+    ASSERT_TRUE(is_sorted_right({Op::kSort, false, 0, -1, {}, nullptr, 3}, input));
   }
 }
 

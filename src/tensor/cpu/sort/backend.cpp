@@ -40,11 +40,14 @@ Plan make_plan(const Problem& problem, const Options& options) {
   }
 
   const KeptDim& inner = problem.kept.back();
+  if (problem.reduced_count <= kMostRanked && inner.extent >= kTileRows && !problem.lengths) {
+    plan.method = Method::kRanks;
+  }
   const std::int64_t row_bytes =
       problem.reduced_count * size_of(problem.input_type) + problem.k * 16;
   plan.width = std::clamp<std::int64_t>(
       std::min(kMostTileBytes / row_bytes, problem.output_count / plan.threads), 1,
-      std::min(kTileRows, inner.extent));
+      std::min(plan.method == Method::kRanks ? kRankedRows : kTileRows, inner.extent));
   plan.tiles = problem.output_count / inner.extent * ceil_div(inner.extent, plan.width);
   const int row_threads = useful_threads(row_work, plan.threads);
   plan.splits_rows = row_threads > problem.output_count;
@@ -76,7 +79,9 @@ void take(Row row, const std::int64_t* indices, std::int64_t count, std::byte* v
   }
 }
 
-auto take_for(DType type) {
+using Take = decltype(take<std::uint8_t>);
+
+Take* take_for(DType type) {
   if (type == DType::kBool) return take<std::uint8_t, true>;
   if (size_of(type) == 1) return take<std::uint8_t>;
   if (size_of(type) == 2) return take<std::uint16_t>;
@@ -139,6 +144,7 @@ class TileSorter {
         plan_(plan),
         element_bytes_(size_of(problem.input_type)),
         row_threads_(plan.splits_rows ? plan.threads : 1),
+        take_(take_for(problem.input_type)),
         sorter_(problem, plan.target, row_threads_),
         values_(problem, plan.target, problem.op == Op::kArgsort ? nullptr : problem.outputs[0],
                 element_bytes_),
@@ -161,8 +167,31 @@ class TileSorter {
       line /= dim.extent;
     }
 
-    Row row{problem_.input + input_offset * element_bytes_,
-            {problem_.reduced_count, problem_.reduced[0].stride}};
+    const Row row{problem_.input + input_offset * element_bytes_,
+                  {problem_.reduced_count, problem_.reduced[0].stride}};
+    values_.begin_tile(output_offset, rows);
+    indices_.begin_tile(output_offset, rows);
+    if (plan_.method == Method::kRanks) {
+      sort_together(row, rows);
+    } else {
+      sort_each(row, rows, row_number);
+    }
+    values_.end_tile();
+    indices_.end_tile();
+  }
+
+ private:
+  void sort_together(const Row& row, std::int64_t rows) {
+    const std::int64_t stride = problem_.kept.back().stride;
+    const std::int64_t* order = sorter_.order_together(row, {rows, stride});
+    for (std::int64_t i = 0; i < rows; ++i) {
+      write({row.data + i * stride * element_bytes_, row.along}, i, order + i * row.along.extent, 0,
+            problem_.k);
+    }
+  }
+
+  void sort_each(Row row, std::int64_t rows, std::int64_t row_number) {
+    const KeptDim& inner = problem_.kept.back();
     std::int64_t pitch_bytes = inner.stride * element_bytes_;
     if (row.along.stride != 1 && rows > 1) {
       pitch_bytes = row.along.extent * element_bytes_;
@@ -171,29 +200,28 @@ class TileSorter {
                                                pitch_bytes);
       row = {dense, {row.along.extent, 1}};
     }
-    values_.begin_tile(output_offset, rows);
-    indices_.begin_tile(output_offset, rows);
     for (std::int64_t i = 0; i < rows; ++i) {
       if (problem_.lengths) row.along.extent = problem_.lengths[row_number + i * inner.row_stride];
       sort_row({row.data + i * pitch_bytes, row.along}, i);
     }
-    values_.end_tile();
-    indices_.end_tile();
   }
 
- private:
   void sort_row(const Row& row, std::int64_t number) {
+    if (!indices_) return sorter_.sort_values(row, values_.row(number));
     const std::int64_t count = std::min(problem_.k, row.along.extent);
     if (count < problem_.k) pad_row(count, number);
     if (count == 0) return;
     const std::int64_t* order = sorter_.first(row, count);
     const int threads = useful_threads(count, row_threads_);
-    for_each_part(count, threads, threads, [&](auto, auto first, auto end) {
-      if (indices_) std::memcpy(indices_.row(number) + first * 8, order + first, (end - first) * 8);
-      if (!values_) return;
-      take_for(problem_.input_type)(row, order + first, end - first,
-                                    values_.row(number) + first * element_bytes_);
-    });
+    for_each_part(count, threads, threads,
+                  [&](auto, auto first, auto end) { write(row, number, order, first, end); });
+  }
+
+  void write(const Row& row, std::int64_t number, const std::int64_t* order, std::int64_t first,
+             std::int64_t end) const {
+    if (indices_) std::memcpy(indices_.row(number) + first * 8, order + first, (end - first) * 8);
+    if (!values_) return;
+    take_(row, order + first, end - first, values_.row(number) + first * element_bytes_);
   }
 
   void pad_row(std::int64_t count, std::int64_t number) {
@@ -210,6 +238,7 @@ class TileSorter {
   const Plan& plan_;
   int element_bytes_;
   int row_threads_;
+  Take* take_;
   RowSorter<Key> sorter_;
   Buffer<std::byte> elements_;
   Output values_;
@@ -237,6 +266,7 @@ struct MethodWords {
 
 // In the order of the enumeration.
 constexpr MethodWords kMethodWords[] = {
+    {"ranks", "rows are very short, so each gets a lane and all its pairs are compared"},
     {"network", "a row is short enough for a sorting network in the L1 cache"},
     {"radix", "rows are long, so they are cut into buckets that a network can sort"},
     {"threshold", "k is a small part of a row, so only elements that pass a threshold are sorted"},
@@ -268,10 +298,10 @@ Explanation explain(const Problem& problem, const Options& options) {
     explanation.read_bytes = problem.output_count * problem.k * block * size_of(problem.input_type);
   }
   const std::int64_t key_bytes = std::max(size_of(problem.input_type), 4);
-  const std::int64_t sorted =
-      plan.method == Method::kNetwork || plan.method == Method::kRadix ? keys : 2 * problem.k;
+  const std::int64_t sorted = plan.method == Method::kRadix ? keys : std::min(keys, 2 * problem.k);
   explanation.scratch_bytes =
-      (plan.splits_rows ? 1 : plan.threads) * (keys * key_bytes + sorted * (key_bytes + 8));
+      (plan.splits_rows ? 1 : plan.threads) *
+      (keys * key_bytes + sorted * (key_bytes + (problem.op == Op::kSort ? 0 : 8)));
   return explanation;
 }
 

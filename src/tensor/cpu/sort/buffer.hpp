@@ -1,6 +1,8 @@
 // Working memory that one row leaves to the next.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstdint>
 #include <memory>
 
@@ -17,11 +19,24 @@ class Buffer {
       data_.reset();
       data_ = std::make_unique_for_overwrite<T[]>(count);
       capacity_ = count;
+      ask_for_huge_pages();
     }
     return data_.get();
   }
 
  private:
+  // Faulting in small pages takes a quarter of the time of a long sort.
+  void ask_for_huge_pages() const {
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t kHugePageBytes = 2 << 20;
+    void* start = data_.get();
+    std::size_t bytes = capacity_ * sizeof(T);
+    if (bytes >= 2 * kHugePageBytes && std::align(kHugePageBytes, 1, start, bytes) != nullptr) {
+      madvise(start, bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+    }
+#endif
+  }
+
   std::unique_ptr<T[]> data_;
   std::int64_t capacity_ = 0;
 };

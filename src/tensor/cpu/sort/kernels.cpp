@@ -1,6 +1,7 @@
 #include "tensor/cpu/sort/kernels.hpp"
 
 #include <array>
+#include <cstring>
 #include <limits>
 
 #include "base/math.hpp"
@@ -22,9 +23,10 @@ Gather* find_gather(int element_bytes);
 namespace {
 
 using sorting::KeyRange;
+using sorting::kMostRanked;
+using sorting::kNetworkKeys;
+using sorting::kRankedRows;
 
-// Up to here, comparing all pairs is quicker than the smallest network.
-constexpr std::int64_t kMostRanked = 32;
 // Longer runs of words with one prefix go through the network again.
 constexpr std::int64_t kMostInserted = 12;
 
@@ -79,6 +81,48 @@ void order_by_rank(const Key* keys, std::int64_t count, std::uint32_t* positions
   for (std::int64_t i = 0; i < count; ++i) positions[ranks[i]] = static_cast<std::uint32_t>(i);
 }
 
+template <class Key>
+void order_columns(const Key* keys, std::int64_t count, std::int64_t* positions) {
+  const Tag<Key> tag;
+  constexpr int kVectors = 4;
+  constexpr std::int64_t kWidth = kVectors * kLanes<Key>;
+  for (std::int64_t first = 0; first < kRankedRows; first += kWidth) {
+    for (std::int64_t own = 0; own < count; ++own) {
+      const auto at = [&](std::int64_t line, int vector) HWY_ATTR {
+        return hn::LoadU(tag, keys + line * kRankedRows + first + vector * kLanes<Key>);
+      };
+      // Earlier keys come first unless they are greater, and later ones only if they are less.
+      Vector<Key> rank[kVectors];
+      for (Vector<Key>& each : rank) each = hn::Set(tag, static_cast<Key>(own));
+      for (std::int64_t other = 0; other < own; ++other) {
+        for (int i = 0; i < kVectors; ++i) {
+          rank[i] = hn::Add(rank[i], hn::VecFromMask(tag, hn::Gt(at(other, i), at(own, i))));
+        }
+      }
+      for (std::int64_t other = own + 1; other < count; ++other) {
+        for (int i = 0; i < kVectors; ++i) {
+          rank[i] = hn::Sub(rank[i], hn::VecFromMask(tag, hn::Lt(at(other, i), at(own, i))));
+        }
+      }
+      HWY_ALIGN std::array<Key, kWidth> ranks;
+      for (int i = 0; i < kVectors; ++i) hn::Store(rank[i], tag, ranks.data() + i * kLanes<Key>);
+      for (std::int64_t i = 0; i < kWidth; ++i) positions[(first + i) * count + ranks[i]] = own;
+    }
+  }
+}
+
+// `words` is aligned, has room for kNetworkKeys, and is overwritten.
+void run_network(std::int32_t* words, std::int64_t count, void* sorted) {
+  const std::int64_t padded = std::max(ceil_pow2(count), Network::kLeastWords);
+  std::fill(words + count, words + padded, std::numeric_limits<std::int32_t>::max());
+  Network::sort(words, padded);
+  const std::int64_t lines = padded / Network::kColumns;
+  HWY_ALIGN std::array<std::byte, kNetworkKeys * 4> columns;
+  find_gather(4)(reinterpret_cast<const std::byte*>(words), {Network::kColumns, 1},
+                 {lines, Network::kColumns}, columns.data(), lines * 4);
+  std::memcpy(sorted, columns.data(), count * 4);
+}
+
 // Sorts 32-bit words that hold a position below a prefix of its key: the top bits of the key's
 // offset in the range. The few neighbours that share a prefix are then put in order by whole keys.
 template <class Key>
@@ -109,15 +153,7 @@ class PrefixSort {
 
   // From `words_`, which is free again afterwards.
   void sort_words(std::uint32_t* sorted, std::int64_t count, bool has_lost_bits) {
-    const std::int64_t padded = std::max(ceil_pow2(count), Network::kLeastWords);
-    std::fill(words_.data() + count, words_.data() + padded,
-              std::numeric_limits<std::int32_t>::max());
-    Network::sort(words_.data(), padded);
-    const std::int64_t lines = padded / Network::kColumns;
-    find_gather(4)(reinterpret_cast<const std::byte*>(words_.data()), {Network::kColumns, 1},
-                   {lines, Network::kColumns}, reinterpret_cast<std::byte*>(columns_.data()),
-                   lines * 4);
-    std::copy_n(columns_.data(), count, sorted);
+    run_network(words_.data(), count, sorted);
     if (has_lost_bits) settle_runs(sorted, count);
   }
 
@@ -164,8 +200,8 @@ class PrefixSort {
     sort_words(words, count, shift > 0);
   }
 
-  HWY_ALIGN std::array<std::int32_t, sorting::kNetworkKeys> words_;
-  HWY_ALIGN std::array<std::uint32_t, sorting::kNetworkKeys> columns_;
+  HWY_ALIGN std::array<std::int32_t, kNetworkKeys> words_;
+
   const Key* keys_;
   int position_bits_;
   std::uint32_t position_mask_;
@@ -175,6 +211,19 @@ template <class Key>
 void order(const Key* keys, std::int64_t count, std::uint32_t* positions) {
   if (count <= kMostRanked) return order_by_rank(keys, count, positions);
   PrefixSort<Key>(keys, count).order(count, positions);
+}
+
+template <class Key>
+void sort(const Key* keys, std::int64_t count, Key* sorted) {
+  HWY_ALIGN std::array<Key, kNetworkKeys> copy;
+  std::copy_n(keys, count, copy.data());
+  if constexpr (sizeof(Key) == 4) {
+    run_network(copy.data(), count, sorted);
+  } else {
+    std::array<std::uint32_t, kNetworkKeys> positions;
+    order(keys, count, positions.data());
+    for (std::int64_t i = 0; i < count; ++i) sorted[i] = copy[positions[i]];
+  }
 }
 
 template <class Key>
@@ -233,8 +282,8 @@ std::int64_t filter(const Key* keys, std::int64_t count, Key bound, std::int64_t
 
 template <class Key>
 const sorting::Kernels<Key>& find_sort_kernels() {
-  static constexpr sorting::Kernels<Key> kKernels = {range_of<Key>, order<Key>, group_minima<Key>,
-                                                     filter<Key>};
+  static constexpr sorting::Kernels<Key> kKernels = {
+      range_of<Key>, order<Key>, order_columns<Key>, sort<Key>, group_minima<Key>, filter<Key>};
   return kKernels;
 }
 

@@ -9,8 +9,14 @@
 
 namespace warpfold::cpu::sorting {
 
-/// The most keys that `order` takes. Their positions leave 21 bits of a word to the key.
+/// The most keys that `order` and `sort` take. Their positions leave 21 bits of a word to the key.
 inline constexpr std::int64_t kNetworkKeys = 2048;
+
+/// Up to this many keys, comparing all pairs is quicker than the smallest network.
+inline constexpr std::int64_t kMostRanked = 32;
+
+/// The rows that `order_columns` takes at once.
+inline constexpr std::int64_t kRankedRows = 64;
 
 /// A multiple of every target's lanes.
 inline constexpr std::int64_t kLeastGroups = 16;
@@ -40,6 +46,13 @@ struct Kernels {
 
   /// The keys' positions in stable ascending order.
   void (*order)(const Key* keys, std::int64_t count, std::uint32_t* positions);
+
+  /// The same for each column of a matrix of `count` lines, up to kMostRanked, of kRankedRows keys.
+  /// A column's positions follow those of the one before.
+  void (*order_columns)(const Key* keys, std::int64_t count, std::int64_t* positions);
+
+  /// The keys themselves in ascending order. `sorted` may be `keys`.
+  void (*sort)(const Key* keys, std::int64_t count, Key* sorted);
 
   /// The least key of each of `groups` disjoint and interleaved sets. `groups` is a multiple of
   /// kLeastGroups, and at most `count`.

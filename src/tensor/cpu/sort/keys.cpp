@@ -19,7 +19,9 @@ namespace {
 template <DType kType>
 class SortKeys {
  public:
-  static constexpr sorting::KeyKernels kernels() { return {convert, block_minima}; }
+  static constexpr sorting::KeyKernels kernels() {
+    return {convert, block_minima, restore, copy_zeros};
+  }
 
  private:
   using Bits = hwy::SignedFromSize<size_of(kType)>;
@@ -97,6 +99,43 @@ class SortKeys {
       const Key opposite = greatest_lane(tag, best);
       static_cast<Key*>(keys)[number] = is_floating(kType) ? -opposite : ~opposite;
     }
+  }
+
+  static HWY_INLINE Bits element_of(Key key, Key flip) {
+    if constexpr (is_floating(kType)) {
+      const Key value = (key ^ flip) - flip;
+      constexpr Key kQuietNaN = infinity() | infinity() >> 1;
+      return static_cast<Bits>(value < 0 ? -value | kSign : value > infinity() ? kQuietNaN : value);
+    } else if constexpr (kType == DType::kBool) {
+      return static_cast<Bits>((key ^ flip) + 1);
+    } else {
+      return static_cast<Bits>(key ^ flip ^ (is_unsigned_integer(kType) ? kSign : 0));
+    }
+  }
+
+  static void restore(const void* keys, std::int64_t count, bool descending, std::byte* elements) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Bits bits = element_of(static_cast<const Key*>(keys)[i], descending ? -1 : 0);
+      std::memcpy(elements + i * kSize<Bits>, &bits, sizeof(Bits));
+    }
+  }
+
+  // Zeros may be half of the elements, so they are collected without a branch.
+  static std::byte* copy_zeros(const std::byte* elements, std::int64_t count, std::byte* zeros) {
+    constexpr std::int64_t kStretch = 256;
+    std::array<Bits, kStretch> found;
+    for (; count > 0; count -= kStretch, elements += kStretch * kSize<Bits>) {
+      std::int64_t used = 0;
+      for (std::int64_t i = 0; i < std::min(count, kStretch); ++i) {
+        Bits bits;
+        std::memcpy(&bits, elements + i * kSize<Bits>, sizeof(Bits));
+        found[used] = bits;
+        used += (bits & ~kSign) == 0;
+      }
+      std::memcpy(zeros, found.data(), used * sizeof(Bits));
+      zeros += used * kSize<Bits>;
+    }
+    return zeros;
   }
 };
 

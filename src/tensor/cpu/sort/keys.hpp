@@ -21,6 +21,12 @@ struct KeyKernels {
   /// The least key of each of `blocks` blocks.
   void (*block_minima)(const std::byte* elements, std::int64_t blocks, std::int64_t block,
                        bool descending, void* keys);
+
+  /// The inverse of `convert`, except that every zero is positive and every NaN the same.
+  void (*restore)(const void* keys, std::int64_t count, bool descending, std::byte* elements);
+
+  /// Copies the zeros of either sign, and returns the end of the copy. For floating types.
+  std::byte* (*copy_zeros)(const std::byte* elements, std::int64_t count, std::byte* zeros);
 };
 
 KeyKernels key_kernels(Target target, DType type);

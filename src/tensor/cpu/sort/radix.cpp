@@ -21,8 +21,9 @@ int digit_bits(std::int64_t count) {
 
 }  // namespace
 
-template <class Key>
-KeyRange<Key> RadixSort<Key>::range_of(const Key* keys, std::int64_t count, int threads) const {
+template <class Key, bool kLabelled>
+KeyRange<Key> RadixSort<Key, kLabelled>::range_of(const Key* keys, std::int64_t count,
+                                                  int threads) const {
   std::vector<KeyRange<Key>> ranges(threads);
   for_each_part(count, threads, threads, [&](auto part, auto first, auto end) {
     ranges[part] = kernels_.range(keys + first, end - first);
@@ -34,26 +35,33 @@ KeyRange<Key> RadixSort<Key>::range_of(const Key* keys, std::int64_t count, int 
   return whole;
 }
 
-template <class Key>
-void RadixSort<Key>::sort(const Key* keys, const std::int64_t* labels, std::int64_t count,
-                          std::int64_t wanted, std::int64_t* sorted, int threads) {
-  if (labels == sorted) {
-    std::int64_t* copy = labels_.reserve(count);
+template <class Key, bool kLabelled>
+void RadixSort<Key, kLabelled>::sort(const Key* keys, const Item* labels, std::int64_t count,
+                                     std::int64_t wanted, Item* sorted, int threads) {
+  if (kLabelled && labels == sorted) {
+    Item* copy = labels_.reserve(count);
     std::copy_n(labels, count, copy);
     labels = copy;
   }
-  const auto label = [labels](std::int64_t i) { return labels == nullptr ? i : labels[i]; };
+  const auto item = [=](std::int64_t i) -> Item {
+    if constexpr (kLabelled) return labels == nullptr ? i : labels[i];
+    return keys[i];
+  };
   if (count <= kNetworkKeys) {
-    std::uint32_t* positions = positions_.reserve(count);
-    kernels_.order(keys, count, positions);
-    for (std::int64_t i = 0; i < count; ++i) sorted[i] = label(positions[i]);
+    if constexpr (kLabelled) {
+      std::uint32_t* positions = positions_.reserve(count);
+      kernels_.order(keys, count, positions);
+      for (std::int64_t i = 0; i < count; ++i) sorted[i] = item(positions[i]);
+    } else {
+      kernels_.sort(keys, count, sorted);
+    }
     return;
   }
 
   threads = useful_threads(count, threads);
   const KeyRange<Key> range = range_of(keys, count, threads);
   if (range.least == range.greatest) {
-    for (std::int64_t i = 0; i < count; ++i) sorted[i] = label(i);
+    for (std::int64_t i = 0; i < count; ++i) sorted[i] = item(i);
     return;
   }
   const int shift = range.shift_to_fit(digit_bits(count));
@@ -80,13 +88,19 @@ void RadixSort<Key>::sort(const Key* keys, const std::int64_t* labels, std::int6
       const Key key = keys[i];
       const std::int64_t place = cursors[digit(key)]++;
       moved[place] = key;
-      sorted[place] = label(i);
+
       // The hardware does not follow this many streams.
       __builtin_prefetch(beyond(reinterpret_cast<const std::byte*>(moved + place), 64), 1);
-      __builtin_prefetch(beyond(reinterpret_cast<const std::byte*>(sorted + place), 64), 1);
+      if constexpr (kLabelled) {
+        sorted[place] = item(i);
+        __builtin_prefetch(beyond(reinterpret_cast<const std::byte*>(sorted + place), 64), 1);
+      }
     }
   });
-  if (shift == 0) return;
+  if (shift == 0) {
+    if constexpr (!kLabelled) std::copy_n(moved, count, sorted);
+    return;
+  }
 
   if (!next_digit_) next_digit_ = std::make_unique<RadixSort>(kernels_);
   const Buckets buckets{moved, sorted, cursors_.data() + (threads - 1) * pitch, wanted};
@@ -96,31 +110,31 @@ void RadixSort<Key>::sort(const Key* keys, const std::int64_t* labels, std::int6
   next_digit_->share_buckets(buckets, needed, threads);
 }
 
-template <class Key>
-void RadixSort<Key>::sort_buckets(const Buckets& buckets, std::int64_t first, std::int64_t end,
-                                  std::int64_t most) {
+template <class Key, bool kLabelled>
+void RadixSort<Key, kLabelled>::sort_buckets(const Buckets& buckets, std::int64_t first,
+                                             std::int64_t end, std::int64_t most) {
   while (first < end) {
     const std::int64_t start = buckets.start(first++);
     while (first < end && buckets.ends[first] - start <= kBatchKeys) ++first;
     const std::int64_t count = buckets.start(first) - start;
-    if (count <= 1 || count > most) continue;
-    std::int64_t* labels = buckets.labels + start;
-    sort(buckets.keys + start, labels, count, std::min(count, buckets.wanted - start), labels, 1);
+    if (count == 0 || count > most) continue;
+    Item* items = buckets.items + start;
+    sort(buckets.keys + start, items, count, std::min(count, buckets.wanted - start), items, 1);
   }
 }
 
 // A bucket that is more than one thread's share is sorted by all of them.
-template <class Key>
-void RadixSort<Key>::share_buckets(const Buckets& buckets, std::int64_t count, int threads) {
+template <class Key, bool kLabelled>
+void RadixSort<Key, kLabelled>::share_buckets(const Buckets& buckets, std::int64_t count,
+                                              int threads) {
   const std::int64_t keys = buckets.start(count);
   const std::int64_t most = std::max(keys / threads, kBatchKeys);
   for (std::int64_t bucket = 0; bucket < count; ++bucket) {
     const std::int64_t start = buckets.start(bucket);
     const std::int64_t size = buckets.ends[bucket] - start;
     if (size <= most) continue;
-    std::int64_t* labels = buckets.labels + start;
-    sort(buckets.keys + start, labels, size, std::min(size, buckets.wanted - start), labels,
-         threads);
+    Item* items = buckets.items + start;
+    sort(buckets.keys + start, items, size, std::min(size, buckets.wanted - start), items, threads);
   }
   const auto bucket_at = [&](std::int64_t place) {
     return std::upper_bound(buckets.ends, buckets.ends + count, place) - buckets.ends;
@@ -130,7 +144,9 @@ void RadixSort<Key>::share_buckets(const Buckets& buckets, std::int64_t count, i
   });
 }
 
-template class RadixSort<std::int32_t>;
-template class RadixSort<std::int64_t>;
+template class RadixSort<std::int32_t, false>;
+template class RadixSort<std::int32_t, true>;
+template class RadixSort<std::int64_t, false>;
+template class RadixSort<std::int64_t, true>;
 
 }  // namespace warpfold::cpu::sorting

@@ -9,20 +9,23 @@
 
 namespace warpfold::cpu::sorting {
 
-template <class Key>
+/// What comes out in order is the keys' labels, or without kLabelled the keys themselves.
+template <class Key, bool kLabelled>
 class RadixSort {
  public:
+  using Item = std::conditional_t<kLabelled, std::int64_t, Key>;
+
   explicit RadixSort(const Kernels<Key>& kernels) : kernels_(kernels) {}
 
-  /// Writes `count` labels, of which the first `wanted` are in the order of their keys. A key's
-  /// label is its position if `labels` is null. `sorted` may be `labels`.
-  void sort(const Key* keys, const std::int64_t* labels, std::int64_t count, std::int64_t wanted,
-            std::int64_t* sorted, int threads);
+  /// Writes `count` items, of which the first `wanted` are in order. A key's label is its position
+  /// if `labels` is null. `sorted` may be where the items come from.
+  void sort(const Key* keys, const Item* labels, std::int64_t count, std::int64_t wanted,
+            Item* sorted, int threads);
 
  private:
   struct Buckets {
     const Key* keys;
-    std::int64_t* labels;
+    Item* items;
     const std::int64_t* ends;
     std::int64_t wanted;
 
@@ -38,7 +41,7 @@ class RadixSort {
 
   const Kernels<Key>& kernels_;
   Buffer<Key> keys_;
-  Buffer<std::int64_t> labels_;
+  Buffer<Item> labels_;
   Buffer<std::uint32_t> positions_;
   std::vector<std::int64_t> cursors_;
   std::unique_ptr<RadixSort> next_digit_;

@@ -40,9 +40,11 @@ RowSorter<Key>::RowSorter(const Problem& problem, Target target, int threads)
       kernels_(kernels_for<Key>(target)),
       gather_(gather_for(target, size_of(problem.input_type))),
       element_bytes_(size_of(problem.input_type)),
+      is_floating_(is_floating(problem.input_type)),
       descending_(problem.descending),
       threads_(threads),
-      radix_(kernels_) {}
+      radix_(kernels_),
+      key_radix_(kernels_) {}
 
 // Calls `body(elements, first, count)` on dense pieces, all but the last a multiple of any block.
 template <class Key>
@@ -129,14 +131,51 @@ const std::int64_t* RowSorter<Key>::first_by_blocks(const Row& row, std::int64_t
 }
 
 template <class Key>
-const std::int64_t* RowSorter<Key>::first(const Row& row, std::int64_t k) {
-  const std::int64_t length = row.along.extent;
-  if (method_for(length, k) == Method::kBlocks) return first_by_blocks(row, k);
-  Key* keys = keys_.reserve(length);
-  const int threads = useful_threads(length, threads_);
-  for_each_part(length, threads, threads,
+Key* RowSorter<Key>::keys_of(const Row& row) {
+  Key* keys = keys_.reserve(row.along.extent);
+  const int threads = useful_threads(row.along.extent, threads_);
+  for_each_part(row.along.extent, threads, threads,
                 [&](auto, auto first, auto end) { convert(row, first, end, keys + first); });
-  return select(keys, length, k);
+  return keys;
+}
+
+template <class Key>
+const std::int64_t* RowSorter<Key>::first(const Row& row, std::int64_t k) {
+  if (method_for(row.along.extent, k) == Method::kBlocks) return first_by_blocks(row, k);
+  return select(keys_of(row), row.along.extent, k);
+}
+
+template <class Key>
+void RowSorter<Key>::sort_values(const Row& row, std::byte* values) {
+  const std::int64_t length = row.along.extent;
+  Key* keys = keys_of(row);
+  key_radix_.sort(keys, nullptr, length, length, keys, threads_);
+  const int threads = useful_threads(length, threads_);
+  for_each_part(length, threads, threads, [&](auto, auto first, auto end) {
+    key_kernels_.restore(keys + first, end - first, descending_, values + first * element_bytes_);
+  });
+
+  // The keys have lost the zeros' signs.
+  if (!is_floating_) return;
+  const std::int64_t first_zero = std::lower_bound(keys, keys + length, 0) - keys;
+  if (first_zero == length || keys[first_zero] != 0) return;
+  std::byte* zeros = values + first_zero * element_bytes_;
+  read(row, 0, length, [&](const std::byte* elements, auto, auto count) {
+    zeros = key_kernels_.copy_zeros(elements, count, zeros);
+  });
+}
+
+template <class Key>
+const std::int64_t* RowSorter<Key>::order_together(const Row& first_row, Span rows) {
+  const std::int64_t count = first_row.along.extent * kRankedRows;
+  std::array<std::byte, kMostRanked * kRankedRows * sizeof(Key)> columns;
+  if (rows.extent < kRankedRows) std::fill_n(columns.data(), count * element_bytes_, std::byte{});
+  gather_(first_row.data, first_row.along, rows, columns.data(), kRankedRows * element_bytes_);
+  Key* keys = keys_.reserve(count);
+  key_kernels_.convert(columns.data(), count, descending_, keys);
+  std::int64_t* sorted = sorted_.reserve(count);
+  kernels_.order_columns(keys, first_row.along.extent, sorted);
+  return sorted;
 }
 
 template class RowSorter<std::int32_t>;

@@ -1,4 +1,4 @@
-// Finds the indices of the first k elements of one row, in order.
+// Sorts one row, or finds its first k elements.
 #pragma once
 
 #include "tensor/cpu/copy.hpp"
@@ -8,8 +8,9 @@
 
 namespace warpfold::cpu::sorting {
 
-enum class Method { kNetwork, kRadix, kThreshold, kBlocks };
+enum class Method { kRanks, kNetwork, kRadix, kThreshold, kBlocks };
 
+/// For one row alone, so never kRanks.
 Method method_for(std::int64_t length, std::int64_t k);
 
 /// The length of a block under Method::kBlocks.
@@ -29,10 +30,18 @@ class RowSorter {
   /// `k` is from one to the row's length. The indices last until the next call.
   const std::int64_t* first(const Row& row, std::int64_t k);
 
+  /// The whole row in order, which is quicker without indices.
+  void sort_values(const Row& row, std::byte* values);
+
+  /// The indices of up to kRankedRows short rows in order, one row's after another's. They last
+  /// until the next call.
+  const std::int64_t* order_together(const Row& first_row, Span rows);
+
  private:
   template <class Body>
   void read(const Row& row, std::int64_t first, std::int64_t end, const Body& body) const;
   void convert(const Row& row, std::int64_t first, std::int64_t end, Key* keys) const;
+  Key* keys_of(const Row& row);
   void find_block_minima(const Row& row, std::int64_t block, Key* minima) const;
   const std::int64_t* first_by_blocks(const Row& row, std::int64_t k);
 
@@ -43,10 +52,12 @@ class RowSorter {
   const Kernels<Key>& kernels_;
   Gather* gather_;
   std::int64_t element_bytes_;
+  bool is_floating_;
   bool descending_;
   int threads_;
 
-  RadixSort<Key> radix_;
+  RadixSort<Key, true> radix_;
+  RadixSort<Key, false> key_radix_;
   Buffer<Key> keys_;
   Buffer<Key> candidates_;
   Buffer<std::int64_t> candidate_positions_;
