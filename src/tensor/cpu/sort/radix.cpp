@@ -19,6 +19,40 @@ int digit_bits(std::int64_t count) {
   return std::clamp(static_cast<int>(std::bit_width<std::uint64_t>(count / 16)), 9, kMostDigitBits);
 }
 
+template <class Key>
+struct Digit {
+  KeyRange<Key> range;
+  int shift;
+
+  std::int64_t operator()(Key key) const { return range.offset_of(key) >> shift; }
+};
+
+// The loops below take everything by value, so that no store makes the compiler read it again.
+template <class Key>
+void count_digits(Digit<Key> digit, const Key* keys, std::int64_t count, std::int64_t* counts) {
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < count; ++i) ++counts[digit(keys[i])];
+}
+
+// The hardware does not prefetch for as many streams as there are buckets.
+template <class T>
+void put(T value, T* place) {
+  *place = value;
+  __builtin_prefetch(beyond(reinterpret_cast<const std::byte*>(place), 64), 1);
+}
+
+template <class Key, class MoveLabel>
+void distribute(Digit<Key> digit, const Key* keys, std::int64_t first, std::int64_t end,
+                std::int64_t* cursors, Key* moved, MoveLabel move_label) {
+#pragma GCC unroll 4
+  for (std::int64_t i = first; i < end; ++i) {
+    const Key key = keys[i];
+    const std::int64_t place = cursors[digit(key)]++;
+    put(key, moved + place);
+    move_label(i, place);
+  }
+}
+
 }  // namespace
 
 template <class Key, bool kLabelled>
@@ -65,15 +99,14 @@ void RadixSort<Key, kLabelled>::sort(const Key* keys, const Item* labels, std::i
     return;
   }
   const int shift = range.shift_to_fit(digit_bits(count));
-  const auto digit = [range, shift](Key key) { return range.offset_of(key) >> shift; };
-  const auto digits = static_cast<std::int64_t>(digit(range.greatest)) + 1;
+  const Digit<Key> digit{range, shift};
+  const std::int64_t digits = digit(range.greatest) + 1;
 
   // Each thread has its own cursor into every bucket, behind those of the threads before it.
   const std::int64_t pitch = digits + 8;
   cursors_.assign(threads * pitch, 0);
-  for_each_part(count, threads, threads, [=, this](auto part, auto first, auto end) {
-    std::int64_t* counts = cursors_.data() + part * pitch;
-    for (std::int64_t i = first; i < end; ++i) ++counts[digit(keys[i])];
+  for_each_part(count, threads, threads, [&](auto part, auto first, auto end) {
+    count_digits(digit, keys + first, end - first, cursors_.data() + part * pitch);
   });
   std::int64_t total = 0;
   for (std::int64_t bucket = 0; bucket < digits; ++bucket) {
@@ -82,20 +115,11 @@ void RadixSort<Key, kLabelled>::sort(const Key* keys, const Item* labels, std::i
     }
   }
   Key* const moved = keys_.reserve(count);
-  for_each_part(count, threads, threads, [=, this](auto part, auto first, auto end) {
-    std::int64_t* cursors = cursors_.data() + part * pitch;
-    for (std::int64_t i = first; i < end; ++i) {
-      const Key key = keys[i];
-      const std::int64_t place = cursors[digit(key)]++;
-      moved[place] = key;
-
-      // The hardware does not follow this many streams.
-      __builtin_prefetch(beyond(reinterpret_cast<const std::byte*>(moved + place), 64), 1);
-      if constexpr (kLabelled) {
-        sorted[place] = item(i);
-        __builtin_prefetch(beyond(reinterpret_cast<const std::byte*>(sorted + place), 64), 1);
-      }
-    }
+  for_each_part(count, threads, threads, [&](auto part, auto first, auto end) {
+    distribute(digit, keys, first, end, cursors_.data() + part * pitch, moved,
+               [item, sorted](std::int64_t from, std::int64_t to) {
+                 if (kLabelled) put(item(from), sorted + to);
+               });
   });
   if (shift == 0) {
     if constexpr (!kLabelled) std::copy_n(moved, count, sorted);
