@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp sort/*.cpp)
 target_sources(warpfold PRIVATE ${sources})
 
 warpfold_require(nlohmann_json)

@@ -6,6 +6,7 @@
 #include "gpu/scratch.hpp"
 #include "tensor/cuda/arguments.hpp"
 #include "tensor/cuda/kernels.hpp"
+#include "tensor/cuda/sort/backend.hpp"
 #include "tensor/cuda/tuning_record.hpp"
 
 namespace warpfold::cuda {
@@ -43,6 +44,7 @@ Plan tuned_plan(const Problem& problem, const Options& options, bool& tuned) {
 }  // namespace
 
 void run(const Problem& problem, const Options& options) {
+  if (info_of(problem.op).family == Family::kSort) return sort::run(problem, options);
   bool tuned = false;
   const Plan plan = tuned_plan(problem, options, tuned);
   const gpu::Kernel& kernel = kernel_for(problem, plan, Stage::kElements);
@@ -85,6 +87,7 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
 }
 
 Explanation explain(const Problem& problem, const Options& options) {
+  if (info_of(problem.op).family == Family::kSort) return sort::explain(problem, options);
   const bool usable = gpu::why_unusable(problem.device.index).empty();
   const gpu::DeviceLimits& limits =
       usable ? gpu::device_limits(problem.device.index) : h100_limits();

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 
 namespace warpfold::cuda {
-namespace {
 
 std::string_view device_type(DType type) {
   switch (type) {
@@ -23,8 +22,6 @@ std::string_view device_type(DType type) {
       return name_of(type);
   }
 }
-
-}  // namespace
 
 std::string settings_text(const device::Settings& settings) {
   constexpr std::array kAccesses = {"kAligned", "kPeeled", "kShifted", "kStaged", "kStrided"};

@@ -8,6 +8,9 @@ namespace warpfold::cuda {
 
 enum class Stage : std::uint8_t { kElements, kPartials, kBroadcast };
 
+/// The type's name in device code.
+std::string_view device_type(DType type);
+
 /// The settings as a C++ initialiser.
 std::string settings_text(const device::Settings& settings);
 

@@ -1,0 +1,16 @@
+// The generated lines that instantiate a sorting kernel, and the kernels that are loaded.
+#pragma once
+
+#include "tensor/cuda/sort/plan.hpp"
+
+namespace warpfold::cuda::sort {
+
+/// Only the radix sort has a kernel that counts.
+enum class Stage : std::uint8_t { kSort, kCount };
+
+gpu::KernelSource kernel_source(DType type, const Plan& plan, Stage stage);
+
+/// Compiles and loads on first use; afterwards it is one look-up, and no text is made.
+const gpu::Kernel& kernel_for(const Problem& problem, const Plan& plan, Stage stage);
+
+}  // namespace warpfold::cuda::sort

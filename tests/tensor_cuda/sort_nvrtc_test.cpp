@@ -1,0 +1,58 @@
+// The real compiler takes every kind of sorting kernel, for old and new cards, without a spill.
+#include <gtest/gtest.h>
+
+#include "gpu/nvrtc.hpp"
+#include "tensor/cuda/sort/kernels.hpp"
+#include "tensor_cuda/sort_planning.hpp"
+
+namespace warpfold::test {
+namespace {
+
+using cuda::sort::Stage;
+
+class SortNvrtc : public ::testing::TestWithParam<int> {
+ protected:
+  void SetUp() override {
+    if (gpu::nvrtc_version().empty()) GTEST_SKIP() << "NVRTC is not installed";
+  }
+
+  static void expect_clean(DType type, const Layout& layout, std::int64_t k, bool descending) {
+    const cuda::sort::Plan plan =
+        cuda::sort::make_plan(sort_problem(type, layout, k, descending),
+                              GetParam() >= 90 ? cuda::h100_limits() : t4_limits(), {});
+    for (const Stage stage : {Stage::kSort, Stage::kCount}) {
+      if (stage == Stage::kCount && plan.method != cuda::sort::Method::kRadix) continue;
+      const gpu::KernelSource source = kernel_source(type, plan, stage);
+      const gpu::Compilation compiled = gpu::compile(source, GetParam());
+      EXPECT_EQ(compiled.spill_bytes, 0) << source.text;
+      EXPECT_EQ(compiled.stack_bytes, 0) << source.text;
+      EXPECT_EQ(compiled.log.find("warning"), std::string::npos) << compiled.log;
+    }
+  }
+
+  static std::vector<std::pair<Layout, std::int64_t>> shapes() {
+    return {{dense({9000, 256}), 8},    {dense({9000, 1001}), 30},  {dense({9000, 1024}), 0},
+            {dense({9000, 20}), 0},     {dense({900, 4000}), 0},    {dense({9, 500, 900}), 0},
+            {dense({60, 150000}), 50},  {dense({900, 30001}), 500}, {dense({3, 90000, 2}), 9},
+            {dense({1, 1LL << 33}), 5}, {dense({3, 150000}), 0}};
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, SortNvrtc, ::testing::Values(75, 80, 90), [](const auto& instance) {
+  return "sm_" + std::to_string(instance.param);
+});
+
+TEST_P(SortNvrtc, EveryMethod) {
+  for (const auto& [layout, k] : shapes()) expect_clean(DType::kFloat32, layout, k, k > 0);
+}
+
+TEST_P(SortNvrtc, EveryType) {
+  const auto all = shapes();
+  std::size_t i = GetParam();
+  for (const DType type : kAllDTypes) {
+    const auto& [layout, k] = all[++i % all.size()];
+    expect_clean(type, layout, k, i % 2 == 0);
+  }
+}
+
+}  // namespace
+}  // namespace warpfold::test

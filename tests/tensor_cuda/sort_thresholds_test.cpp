@@ -1,0 +1,107 @@
+// Results on both sides of the sizes at which the sort planner changes methods, and under forced
+// choices, with the inputs that take each method's slow paths.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "support/backend.hpp"
+#include "tensor_cuda/sort_planning.hpp"
+
+namespace warpfold::test {
+namespace {
+
+using enum DType;
+using enum Strategy;
+
+std::vector<Values> hard_inputs(DType type) {
+  std::vector<Values> inputs = {telling_values(Op::kMax, type, 1), one_of({7}), one_of({0, 1, 2})};
+  if (size_of(type) < 4) return inputs;
+  inputs.emplace_back([](std::int64_t i) { return i; });
+  inputs.emplace_back([](std::int64_t i) { return i % 32 < 3 ? i : -i; });
+  if (is_floating(type)) {
+    inputs.push_back(uniform(-1, 1));
+    inputs.push_back(sprinkled(uniform(1, 1 + 0x1p-15L), uniform(-1e4, 1e4), 50));
+    inputs.push_back(one_of({kNaN, -kNaN, kInfinity, -kInfinity, 0.0L, -0.0L}));
+  }
+  return inputs;
+}
+
+class SortThresholds : public BackendTest {
+ protected:
+  // topk, or with a `k` of zero sort_with_index.
+  void check(DType type, std::int64_t rows, std::int64_t length, std::int64_t k, bool descending,
+             const Tuning& tuning = {}) const {
+    const std::int64_t results = k > 0 ? k : length;
+    Call call{k > 0 ? Op::kTopk : Op::kSortWithIndex, 1, {}, dense({rows, results}), {.k = k}};
+    (k > 0 ? call.options.largest : call.options.descending) = descending;
+    call.options.tuning = tuning;
+    for (const Values& values : hard_inputs(type)) {
+      const Tensor input = tensor(type, dense({rows, length}), values);
+      const std::vector<Real> elements = input.values();
+      std::vector<Real> expected;
+      for (std::int64_t row = 0; row < rows; ++row) {
+        const auto rank = [&](std::int64_t i) {
+          const Real value = elements[row * length + i];
+          return std::pair(std::isnan(value), std::isnan(value) ? 0 : value);
+        };
+        std::vector<std::int64_t> order(length);
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, [&](std::int64_t left, std::int64_t right) {
+          return descending ? rank(right) < rank(left) : rank(left) < rank(right);
+        });
+        expected.insert(expected.end(), order.begin(), order.begin() + results);
+      }
+      ASSERT_EQ(run(call, input)[1].values(), expected) << describe(call, input);
+    }
+  }
+
+  static cuda::sort::Method method(std::int64_t length, std::int64_t k) {
+    const Problem problem = sort_problem(kFloat32, dense({2, length}), k, true);
+    return cuda::sort::make_plan(problem, gpu::device_limits(0), {}).method;
+  }
+};
+WARPFOLD_ON_BACKENDS(SortThresholds, cuda_backends());
+
+TEST_P(SortThresholds, RowLength) {
+  for (const std::int64_t k : {0, 7}) {
+    int thresholds = 0;
+    for (std::int64_t length = 7; length < 20000; ++length) {
+      if (method(length, k) == method(length + 1, k)) continue;
+      ++thresholds;
+      check(kFloat32, 2, length, k, true);
+      check(kFloat32, 2, length + 1, k, true);
+    }
+    EXPECT_EQ(thresholds, k == 0 ? 1 : 2);
+  }
+}
+
+TEST_P(SortThresholds, K) {
+  constexpr std::int64_t kLength = 17000;
+  ASSERT_NE(method(kLength, 2048), method(kLength, 2049));
+  ASSERT_NE(method(1000, 64), method(1000, 65));
+  for (const std::int64_t k : {2048, 2049}) check(kFloat32, 1, kLength, k, true);
+  for (const std::int64_t k : {64, 65}) check(kFloat32, 3, 1000, k, false);
+}
+
+TEST_P(SortThresholds, ForcedLanes) {
+  check(kFloat32, 5, 1024, 0, false, {.lanes = 32});
+  check(kFloat64, 37, 50, 0, true, {.block_threads = 64, .lanes = 2});
+  check(kInt32, 37, 31, 0, true, {.lanes = 1});
+  check(kFloat32, 21, 256, 8, true, {.lanes = 8});
+  check(kFloat64, 21, 255, 5, false, {.lanes = 16});
+  check(kBFloat16, 21, 120, 3, false, {.lanes = 4});
+}
+
+TEST_P(SortThresholds, ForcedSplits) {
+  const bool clusters = gpu::device_limits(0).cluster_blocks > 1;
+  check(kBFloat16, 3, 20001, 50, true, {clusters ? kCluster : kGrid, 256, 0, 8, 3});
+  check(kFloat32, 3, 20001, 50, false, {kGrid, 32, 0, 2, 5});
+  check(kInt64, 2, 9001, 8, true, {kRows, 64});
+  check(kFloat32, 1, 53001, 1100, true, {kRows, 1024});  // Overflows the list.
+  check(kInt8, 2, 300, 300, false, {kGrid, 64, 0, 0, 7});
+  check(kFloat64, 2, 1500, 0, true, {kIterative, 0, 0, 1, 4});
+  check(kUInt8, 2, 1500, 9, false, {kIterative, 0, 0, 16, 1});
+}
+
+}  // namespace
+}  // namespace warpfold::test
