@@ -73,6 +73,15 @@ def test_a_wrong_result_is_never_timed(monkeypatch, op, spoil, words):
     assert len(calls) == 1
 
 
+@pytest.mark.parametrize(
+    ("order", "signs"),
+    [("random", {-1, 1}), ("ascending", {1}), ("descending", {-1}), ("equal", {0})],
+)
+def test_rows_come_in_the_order_asked_for(order, signs):
+    inputs = CPU.make_inputs(Case("sum", "float32", (3, 40), (1,), order=order), SMALL)
+    assert set(np.sign(np.diff(inputs.copies[-1])).flat) == signs
+
+
 def test_calls_rotate_over_copies_at_the_offset():
     case = case_of("sum", offset=3)
     inputs, addresses = CPU.make_inputs(case, SMALL), []

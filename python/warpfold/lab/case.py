@@ -21,6 +21,9 @@ ELEMENT_BYTES = {
 }
 
 
+ORDERS = ("random", "ascending", "descending", "equal")
+
+
 @dataclass(frozen=True)
 class Case:
     """One operation on one dense input that starts `offset` elements past an aligned address."""
@@ -31,6 +34,7 @@ class Case:
     axes: tuple[int, ...]
     k: int = 0
     offset: int = 0
+    order: str = "random"
     set: str = ""
     target_us: float | None = None
     target_floors: float | None = None
@@ -39,6 +43,7 @@ class Case:
     def __post_init__(self) -> None:
         require_known("operation", self.op, OPERATIONS, "op")
         require_known("dtype", self.dtype, ELEMENT_BYTES, "dtype")
+        require_known("order", self.order, ORDERS, "order")
         operation, rank = OPERATIONS[self.op], len(self.shape)
         if not self.shape or min(self.shape) < 1 or self.elements >= 2**63:
             raise LabError("a shape needs extents of 1 or more and under 2^63 elements", "shape")
@@ -108,7 +113,8 @@ class Case:
             axes = "-1" if self.axis == len(self.shape) - 1 else ",".join(map(str, self.axes))
         shape = "x".join(map(str, self.shape))
         offset = f" offset={self.offset}" if self.offset else ""
-        return f"{self.op}{self.k or ''} {self.dtype} {shape} axis={axes}{offset}"
+        order = "" if self.order == "random" else f" {self.order}"
+        return f"{self.op}{self.k or ''} {self.dtype} {shape} axis={axes}{offset}{order}"
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,9 @@ class Cpu(Device):
     def take(self, array: Array, indices: Array, axis: int) -> Array:
         return np.take_along_axis(array, indices, axis)
 
+    def sort(self, array: Array, axis: int) -> Array:
+        return np.sort(array, axis)
+
     def has_repeats(self, array: Array, axis: int) -> bool:
         return not np.diff(np.sort(array, axis), axis=axis).all()
 

@@ -91,7 +91,7 @@ class Device(ABC):
             )
 
         def placed(seed: int, copies: int) -> list[Array]:
-            values = operation.prepare(self.normal(case.elements, seed), case)
+            values = operation.prepare(self._ordered(self.normal(case.elements, seed), case), case)
             if case.dtype == "bool" and "bool" not in str(values.dtype):
                 values = values > 0
             elif "int" in case.dtype:
@@ -108,6 +108,14 @@ class Device(ABC):
             expected = self.reference(case, self.widen(inputs.probe), extra)
             inputs.expected = tuple(expected) if isinstance(expected, tuple) else (expected,)
         return inputs
+
+    def _ordered(self, values: Array, case: Case) -> Array:
+        if case.order == "random":
+            return values
+        if case.order == "equal":
+            return values * 0 + values[0]
+        ascending = self.sort(values.reshape(case.shape), case.axes[-1]).reshape(-1)
+        return ascending if case.order == "ascending" else -ascending
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
@@ -144,6 +152,10 @@ class Device(ABC):
     @abstractmethod
     def take(self, array: Array, indices: Array, axis: int) -> Array:
         """The elements that `indices` picks along `axis`."""
+
+    @abstractmethod
+    def sort(self, array: Array, axis: int) -> Array:
+        """A copy in ascending order along `axis`."""
 
     @abstractmethod
     def has_repeats(self, array: Array, axis: int) -> bool:

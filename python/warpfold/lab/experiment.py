@@ -35,6 +35,7 @@ _CASE_KEYS = {
     "axis": (int, list, str),
     "k": int,
     "offset": int,
+    "order": str,
     "set": str,
     "target_us": _NUMBER,
     "target_floors": _NUMBER,

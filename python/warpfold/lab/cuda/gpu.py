@@ -87,6 +87,9 @@ class Gpu(Device):
     def take(self, array: Array, indices: Array, axis: int) -> Array:
         return array.gather(axis, indices.long())
 
+    def sort(self, array: Array, axis: int) -> Array:
+        return array.sort(axis).values
+
     def has_repeats(self, array: Array, axis: int) -> bool:
         return not array.sort(axis).values.diff(dim=axis).all()
 
