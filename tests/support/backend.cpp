@@ -1,5 +1,6 @@
 #include "support/backend.hpp"
 
+#include <bit>
 #include <cctype>
 #include <cstdlib>
 
@@ -32,10 +33,15 @@ std::vector<std::string> every_backend() {
   return names;
 }
 
-std::vector<Op> every_op() {
-  std::vector<Op> ops;
-  for (const OpInfo& info : all_ops()) ops.push_back(info.op);
-  return ops;
+Call call_for(Op op, const Shape& shape) {
+  const bool has_one_axis = std::has_single_bit(shape.axes.mask("test", shape.layout.shape));
+  return {op == Op::kLogprobs && !has_one_axis ? Op::kLogsumexp : op, shape.axes};
+}
+
+std::vector<Instance> instances(const std::vector<std::string>& backends, const Group& group) {
+  std::vector<Instance> instances;
+  for (const std::string& backend : backends) instances.push_back({backend, group});
+  return instances;
 }
 
 bool BackendTest::is_slow() const {
@@ -50,13 +56,13 @@ std::vector<std::vector<std::size_t>> BackendTest::sample(
   const std::string_view name = testing::UnitTest::GetInstance()->current_test_info()->name();
   std::uint64_t seed = 0;
   for (const unsigned char letter : name) seed = seed * 31 + letter;
-  return cover(sizes, device().is_cuda() ? on_gpu : SIZE_MAX, seed);
+  return cover(sizes, device().is_cuda() ? on_gpu : budget.host, seed);
 }
 
 void BackendTest::SetUp() {
   usual_target_ = cpu::simd_target();
   for (const std::string& target : cpu::simd_targets()) {
-    if (backend_name(target) == GetParam()) cpu::use_simd_target(target);
+    if (backend_name(target) == GetParam().backend) cpu::use_simd_target(target);
   }
   if (!device().is_cuda()) return;
   const std::string problem = gpu::why_unusable(device().index);
@@ -87,6 +93,10 @@ Tensor BackendTest::row(DType type, const std::vector<Real>& values) const {
 testing::AssertionResult BackendTest::is_right_on(const Call& call, DType type,
                                                   const Layout& layout) {
   return is_right(call, tensor(type, layout, telling_values(call.op, type, ++seed_)));
+}
+
+testing::AssertionResult BackendTest::is_right_on(const Kind& kind, const Shape& shape) {
+  return is_right_on(call_for(kind.op, shape), kind.type, shape.layout);
 }
 
 }  // namespace warpfold::test

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/call.hpp"
+#include "support/groups.hpp"
 #include "support/values.hpp"
 
 namespace warpfold::test {
@@ -18,22 +19,6 @@ std::vector<std::string> cpu_backends();
 std::vector<std::string> cuda_backends();
 std::vector<std::string> every_backend();
 
-std::vector<Op> every_op();
-
-/// An operation and its input type.
-struct Kind {
-  Op op;
-  DType type;
-};
-
-/// Every element size and every way to accumulate. Tests of layouts share these, and so their
-/// kernels.
-inline constexpr std::array kKinds = {
-    Kind{Op::kArgmax, DType::kFloat16},    Kind{Op::kSum, DType::kFloat32},
-    Kind{Op::kMinWithIndex, DType::kInt8}, Kind{Op::kMean, DType::kBFloat16},
-    Kind{Op::kArgmin, DType::kFloat64},    Kind{Op::kProd, DType::kInt32},
-    Kind{Op::kMax, DType::kFloat32},       Kind{Op::kSum, DType::kUInt8}};
-
 inline constexpr std::array kFloatTypes = {DType::kFloat16, DType::kBFloat16, DType::kFloat32,
                                            DType::kFloat64};
 
@@ -42,16 +27,37 @@ struct Shape {
   Axes axes;
 };
 
-/// How many cases a GPU runs. Each one may compile a kernel.
+/// `op` over the shape's axes. logsumexp stands in for logprobs unless there is exactly one.
+Call call_for(Op op, const Shape& shape);
+
+/// How many cases each back end runs. On a GPU each one may compile a kernel, and a test should
+/// stay under 25 of them so that shards take equal times.
 struct Budget {
   std::size_t slow;
   std::size_t card;
+  std::size_t host = SIZE_MAX;
 };
 
+/// One run of a test.
+struct Instance {
+  std::string backend;
+  Group group;
+
+  friend std::ostream& operator<<(std::ostream& stream, const Instance& instance) {
+    return stream << instance.backend;
+  }
+};
+
+std::vector<Instance> instances(const std::vector<std::string>& backends, const Group& group = {});
+
 /// The cuda run is skipped where no GPU is usable, or fails if WARPFOLD_REQUIRE_CUDA is set.
-class BackendTest : public ::testing::TestWithParam<std::string> {
+class BackendTest : public ::testing::TestWithParam<Instance> {
  public:
-  Device device() const { return GetParam() == "cuda" ? Device::cuda() : Device::cpu(); }
+  Device device() const { return GetParam().backend == "cuda" ? Device::cuda() : Device::cpu(); }
+
+  /// Under WARPFOLD_ON_GROUP, the group's operations and kinds.
+  static const std::vector<Op>& ops() { return GetParam().group.ops; }
+  static const std::vector<Kind>& kinds() { return GetParam().group.kinds; }
 
   /// The GPU is the emulator, or WARPFOLD_SLOW_GPU is set, as for a run under compute-sanitizer.
   bool is_slow() const;
@@ -61,7 +67,12 @@ class BackendTest : public ::testing::TestWithParam<std::string> {
     return is_slow() ? slow : otherwise;
   }
 
-  /// Tuples of one entry from each list: all of them on the CPU, and a covering sample on a GPU.
+  /// A number of calls that each wait for their result, which is slow on a shared card.
+  std::int64_t scaled(std::int64_t slow, std::int64_t card, std::int64_t host) const {
+    return device().is_cuda() ? scaled(slow, card) : host;
+  }
+
+  /// Tuples of one entry from each list: all of them, or a covering sample of the budget's size.
   template <class... Lists>
   auto cases(Budget budget, const Lists&... lists) const {
     std::vector<std::tuple<typename Lists::value_type...>> cases;
@@ -78,6 +89,7 @@ class BackendTest : public ::testing::TestWithParam<std::string> {
 
   /// `is_right` on `telling_values`, with another seed each time.
   ::testing::AssertionResult is_right_on(const Call& call, DType type, const Layout& layout);
+  ::testing::AssertionResult is_right_on(const Kind& kind, const Shape& shape);
 
  protected:
   void SetUp() override;
@@ -93,7 +105,19 @@ class BackendTest : public ::testing::TestWithParam<std::string> {
 
 }  // namespace warpfold::test
 
+#define WARPFOLD_INSTANTIATE(Prefix, Suite, ...)                                          \
+  INSTANTIATE_TEST_SUITE_P(Prefix, Suite,                                                 \
+                           ::testing::ValuesIn(::warpfold::test::instances(__VA_ARGS__)), \
+                           [](const auto& instance) { return instance.param.backend; })
+
 /// Runs the TEST_P tests of a BackendTest as Suite.Test/cpu_AVX2, Suite.Test/cuda and so on.
-#define WARPFOLD_ON_BACKENDS(Suite, names)                      \
-  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(names), \
-                           [](const auto& instance) { return instance.param; })
+#define WARPFOLD_ON_BACKENDS(Suite, names) WARPFOLD_INSTANTIATE(, Suite, names)
+
+/// Runs them on one group of operations, as sums/Suite.Test/cuda.
+#define WARPFOLD_ON_GROUP(group, Suite, names) WARPFOLD_INSTANTIATE(group, Suite, names, group())
+
+#define WARPFOLD_ON_EVERY_GROUP(Suite, names)  \
+  WARPFOLD_ON_GROUP(extremes, Suite, names);   \
+  WARPFOLD_ON_GROUP(sums, Suite, names);       \
+  WARPFOLD_ON_GROUP(statistics, Suite, names); \
+  WARPFOLD_ON_GROUP(exponentials, Suite, names)

@@ -11,12 +11,33 @@
 
 namespace warpfold::test {
 
+/// A number for each row, from the row's index.
+struct PerRow {
+  Values values;
+  DType type = DType::kInt64;
+};
+
 struct Call {
   Op op;
   Axes axes = Axes::all();
   std::optional<DType> result{};   ///< Of the first output; by default NumPy's.
-  std::optional<Layout> output{};  ///< By default dense, without the reduced axes.
+  std::optional<Layout> output{};  ///< By default dense, without axes that vanish.
   Options options{};
+  std::optional<PerRow> lengths{};
+  std::optional<PerRow> tokens{};  ///< By default, for logprobs, any within the axis.
+};
+
+/// A call's options, together with the lengths and tokens that they point to.
+class Arguments {
+ public:
+  Arguments(const Call& call, const Tensor& input);
+
+  const Options& options() const { return options_; }
+
+ private:
+  std::optional<Tensor> lengths_;
+  std::optional<Tensor> tokens_;
+  Options options_;
 };
 
 /// Poisoned outputs for the call.

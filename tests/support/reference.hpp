@@ -10,17 +10,27 @@ namespace warpfold::test {
 
 struct Expected {
   Real value = 0;
-  Real error = 0;  ///< Allowed before the result is rounded to its type.
+  Real error = 0;  ///< Allowed before the result is rounded to its type. Infinite: no promise.
 
   /// Any NaN matches NaN. With no error allowed, a zero must have the right sign.
   bool admits(Real actual, DType type) const;
 };
 
+/// The elements that belong to one result, in row-major order, and the call's parameters.
+struct Row {
+  std::vector<Real> values;
+  DType input;
+  DType result;  ///< The type of the first output.
+  double correction = 0;
+  double order = 2;
+  bool safe = false;
+  std::int64_t token = 0;
+};
+
 /// The error allowed in a floating sum, as a share of the sum of the magnitudes.
 Real relative_sum_error(DType result);
 
-/// One entry for each of the operation's outputs, from the elements that belong to one result,
-/// in row-major order. `result` is the type of the first output.
-std::vector<Expected> reference(Op op, std::vector<Real> row, DType input, DType result);
+/// One entry for each of a reduction's outputs, or for each element of a softmax.
+std::vector<Expected> reference(Op op, Row row);
 
 }  // namespace warpfold::test

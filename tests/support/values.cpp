@@ -27,11 +27,13 @@ Values sprinkled(Values common, Values rare, std::int64_t period, std::uint64_t 
   };
 }
 
-Values telling_values(Op op, DType type, std::uint64_t seed) {
+namespace {
+
+Values finite_values(Op op, DType type, std::uint64_t seed) {
   const bool multiplies = op == Op::kProd;
   if (type == DType::kBool) {
-    const bool seeks_false =
-        multiplies || op == Op::kArgmin || op == Op::kMin || op == Op::kMinWithIndex;
+    const bool seeks_false = multiplies || op == Op::kArgmin || op == Op::kMin ||
+                             op == Op::kMinWithIndex || op == Op::kNanmin || op == Op::kNanargmin;
     return sprinkled(one_of({Real(seeks_false)}), one_of({Real(!seeks_false)}), 50, seed);
   }
   if (!is_floating(type)) {
@@ -46,6 +48,39 @@ Values telling_values(Op op, DType type, std::uint64_t seed) {
     const Real scale = other(index);
     return even(index) * scale * scale * scale;
   };
+}
+
+}  // namespace
+
+Values telling_values(Op op, DType type, std::uint64_t seed) {
+  Values finite = finite_values(op, type, seed);
+  // Whatever the length of the rows, one of these periods leaves some of them undecided for long.
+  const std::int64_t period = std::array{10, 100, 2000}.at(seed % 3);
+  switch (op) {
+    case Op::kAll:
+      return sprinkled(one_of({1, 2, highest(type)}, seed), one_of({0}), period, seed);
+    case Op::kAny:
+      return sprinkled(one_of({0}), finite, period, seed);
+    case Op::kCountNonzero:
+      return sprinkled(finite, one_of({0}), 3, seed);
+    case Op::kNansum:
+    case Op::kNanmean:
+    case Op::kNanmax:
+    case Op::kNanmin:
+    case Op::kNanargmax:
+    case Op::kNanargmin:
+      return sprinkled(finite, one_of({kNaN, -kNaN}, seed), 10, seed);
+    case Op::kDescribe:
+      return sprinkled(finite, one_of({kNaN, kInfinity, -kInfinity}, seed), period, seed);
+    case Op::kLogsumexp:
+    case Op::kLogprobs:
+    case Op::kSoftmax:
+    case Op::kLogSoftmax:
+      // Over an integer's whole range, one element would have all of the weight.
+      return is_floating(type) ? finite : uniform(-3, 6, seed);
+    default:
+      return finite;
+  }
 }
 
 }  // namespace warpfold::test

@@ -18,7 +18,8 @@ Values one_of(std::vector<Real> choices, std::uint64_t seed = 0);
 /// About one element in `period` comes from `rare`.
 Values sprinkled(Values common, Values rare, std::int64_t period, std::uint64_t seed = 0);
 
-/// Finite values on which a lost, repeated or misplaced element is likely to change `op`'s result.
+/// Values on which a lost, repeated or misplaced element is likely to change `op`'s result. They
+/// are finite unless it skips or counts those that are not.
 Values telling_values(Op op, DType type, std::uint64_t seed = 0);
 
 }  // namespace warpfold::test

@@ -9,5 +9,5 @@ endforeach()
 
 # An older card has other limits, and needs other plans for long rows since it has no clusters.
 warpfold_add_emulated_test(tensor.t4 tensor_tests
-  ARGS --gtest_filter=Operations.Over*/cuda:Forced.Cluster/cuda:Streams.AGraph*
+  ARGS --gtest_filter=*/Operations.OverOne*/cuda:*/Forced.Cluster/cuda:Streams.AGraph*
   ENVIRONMENT WARPFOLD_REQUIRE_CUDA=1 WARPFOLD_EMULATOR_CARDS=t4)

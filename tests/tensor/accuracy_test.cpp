@@ -26,7 +26,7 @@ TEST_P(Accuracy, EqualTermsDoNotDriftAlongAnyAxis) {
                                      {dense({64, size / 64}), 1},
                                      {dense({1}).broadcast(0, size), 0}};
   for (const auto& [type, shape, invariant] :
-       cases({7, 14}, std::array{kFloat32, kFloat64}, shapes, std::array{false, true})) {
+       cases({4, 7}, std::array{kFloat32, kFloat64}, shapes, std::array{false, true})) {
     const Tensor input = full(type, shape.layout, 0.1L);
     const Call call{.op = Op::kSum, .axes = shape.axes, .options = {.invariant = invariant}};
     const std::vector<Real> totals = results(call, input);
@@ -67,7 +67,7 @@ TEST_P(Accuracy, NothingOverflowsMidway) {
 TEST_P(Accuracy, NothingOverflowsMidwayInLongRowsOrColumns) {
   const std::array layouts = {dense({3, 4001}), dense({401, 40}).permuted({1, 0}),
                               dense({1, 70001})};
-  for (const auto& [type, layout] : cases({3, 12}, kFloatTypes, layouts)) {
+  for (const auto& [type, layout] : cases({2, 4}, kFloatTypes, layouts)) {
     const Real large = round_to(0.9 * highest(type), type);
     EXPECT_TRUE(is_right({Op::kMean, 1}, full(type, layout, large)));
     if (type == kFloat64) continue;

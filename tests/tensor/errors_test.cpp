@@ -41,8 +41,7 @@ TEST_P(BadInput, AnAxisNamedTwice) {
 }
 
 TEST_P(BadInput, AnEmptyAxisForAnExtreme) {
-  for (const Op op :
-       {Op::kArgmax, Op::kArgmin, Op::kMax, Op::kMin, Op::kMaxWithIndex, Op::kMinWithIndex}) {
+  for (const Op op : extremes().ops) {
     for (const Dims& shape : {Dims{3, 0}, Dims{0, 0}}) {
       EXPECT_TRUE(throws<ValueError>([&] { reduce(op, full(kFloat32, dense(shape), 0).view(), 1); },
                                      {info_of(op).name, "axis 1", "empty"}));
@@ -57,7 +56,16 @@ TEST_P(BadInput, AResultTypeThatDoesNotSuit) {
   };
   EXPECT_TRUE(refuses(Op::kArgmax, kInt32, "int64"));
   EXPECT_TRUE(refuses(Op::kMax, kFloat64, "use float32"));
-  EXPECT_TRUE(refuses(Op::kMean, kInt64, "floating"));
+  for (const Op op : {Op::kMean, Op::kVar, Op::kVectorNorm, Op::kLogsumexp, Op::kSoftmax}) {
+    EXPECT_TRUE(refuses(op, kInt64, "floating"));
+  }
+  EXPECT_TRUE(refuses(Op::kAny, kUInt8, "bool"));
+  EXPECT_TRUE(refuses(Op::kLogprobs, kFloat16, "float32"));
+  EXPECT_TRUE(throws<TypeError>(
+      [&] {
+        var_mean(input.view(), 1, output(kFloat32, {8}).view(), output(kFloat64, {8}).view());
+      },
+      {"float32", "float64", "one type"}));
 }
 
 TEST_P(BadInput, OutputsOfTheWrongShapeOrNumber) {
@@ -67,6 +75,7 @@ TEST_P(BadInput, OutputsOfTheWrongShapeOrNumber) {
                                    {to_string(shape), "the result has shape (8,"}));
   }
   const Tensor values = output(kFloat32, {8});
+  EXPECT_TRUE(throws<ValueError>([&] { softmax(input.view(), 1, values.view()); }, {"(8, 128)"}));
   EXPECT_TRUE(throws<ValueError>(
       [&] { reduce(Op::kMaxWithIndex, input.view(), 1, std::array{values.view()}); }, {"has 2"}));
   const Tensor indices = Tensor::output(device(), kInt64, dense({8}).reversed(0));

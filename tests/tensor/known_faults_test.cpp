@@ -55,18 +55,56 @@ TEST_P(KnownFaults, AMeanAlongTheFirstAxisDoesNotStall) {
   EXPECT_EQ(results({Op::kMean, 0}, full(kFloat32, dense({1 << 25, 2}), 1)), Reals(2, 1));
 }
 
+TEST_P(KnownFaults, ANormDoesNotOverflowMidway) {
+  EXPECT_EQ(results({Op::kVectorNorm}, row(kFloat16, {300, 400})).front(), 500);
+  EXPECT_FLOAT_EQ(results({Op::kVectorNorm}, row(kFloat32, {3e20, 4e20})).front(), 5e20);
+  EXPECT_FLOAT_EQ(results({Op::kVectorNorm}, row(kFloat32, {3e-30, 4e-30})).front(), 5e-30);
+}
+
+TEST_P(KnownFaults, ALongNormDoesNotDrift) {
+  if (is_slow()) GTEST_SKIP() << "2^24 elements take too long on this GPU";
+  EXPECT_FLOAT_EQ(results({Op::kVectorNorm}, full(kFloat32, dense({1 << 24}), 0.1)).front(), 409.6);
+}
+
+TEST_P(KnownFaults, AVarianceDoesNotCancel) {
+  const Tensor input = row(kFloat32, {1e7, 1e7 + 1, 1e7 + 2});
+  EXPECT_EQ(results({.op = Op::kVar, .options = {.correction = 1}}, input).front(), 1);
+  EXPECT_EQ(results({.op = Op::kStd, .options = {.correction = 1}}, input).front(), 1);
+}
+
+TEST_P(KnownFaults, ARowOfMinusInfinityIsNaNOrSafelyZero) {
+  const Tensor input = full(kFloat32, dense({4}), -kInfinity);
+  for (const Real value : results({Op::kSoftmax}, input)) EXPECT_TRUE(std::isnan(value));
+  EXPECT_EQ(results({.op = Op::kSoftmax, .options = {.safe = true}}, input), Reals(4, 0));
+}
+
+TEST_P(KnownFaults, PartsOfARowThatHoldOnlyMinusInfinityDoNotSpoilIt) {
+  Tensor input = full(kFloat32, dense({65536}), -kInfinity);
+  Reals expected(65536, 0);
+  for (const int index : {65534, 65535}) {
+    input.set(index, 0);
+    expected[index] = 0.5;
+  }
+  EXPECT_TRUE(results({Op::kSoftmax}, input) == expected);
+  EXPECT_FLOAT_EQ(results({Op::kLogsumexp}, input).front(), std::log(2.0));
+}
+
+// tests/large has the batch of 1024.
 TEST_P(KnownFaults, BitsDoNotChangeWithTheBatchSize) {
   constexpr std::int64_t kLength = 151936;
   std::vector<float> wave(kLength);
   for (std::int64_t i = 0; i < kLength; ++i) wave[i] = static_cast<float>(8 * std::sin(i));
-  const Call call{.op = Op::kSum, .axes = 1, .options = {.invariant = true}};
-  const auto sums = [&](const Layout& layout) {
-    return results(call,
-                   tensor(kFloat32, layout, [&](std::int64_t i) { return wave[i % kLength]; }));
+  const auto batch = [&](std::int64_t rows) {
+    return tensor(kFloat32, dense({rows, kLength}),
+                  [&](std::int64_t i) { return wave[i % kLength]; });
   };
-  const Real alone = sums(dense({1, kLength})).front();
+  const Tensor one = batch(1);
   for (const std::int64_t rows : {2L, scaled(3, 33)}) {
-    EXPECT_EQ(sums(dense({rows, kLength})), Reals(rows, alone));
+    const Tensor many = batch(rows);
+    for (const Op op : {Op::kSum, Op::kLogsumexp, Op::kVectorNorm}) {
+      const Call call{.op = op, .axes = 1, .options = {.invariant = true}};
+      EXPECT_EQ(results(call, many), Reals(rows, results(call, one).front())) << info_of(op).name;
+    }
   }
 }
 

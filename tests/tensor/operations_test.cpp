@@ -11,16 +11,62 @@ using enum DType;
 class Operations : public BackendTest {
  protected:
   void check_all(Budget budget, const Shape& shape) {
-    for (const auto& [op, type] : cases(budget, every_op(), kAllDTypes)) {
-      EXPECT_TRUE(is_right_on({op, shape.axes}, type, shape.layout));
+    for (const auto& [op, type] : cases(budget, ops(), kAllDTypes)) {
+      EXPECT_TRUE(is_right_on({op, type}, shape));
     }
   }
+};
+WARPFOLD_ON_EVERY_GROUP(Operations, every_backend());
 
-  void check_result_types(Budget budget, Op op) {
-    std::vector<DType> result_types(kAllDTypes.begin(), kAllDTypes.end());
-    if (op == Op::kMean) result_types.assign(kFloatTypes.begin(), kFloatTypes.end());
+TEST_P(Operations, AlongRows) { check_all({13, 22}, {dense({5, 1501}), 1}); }
+
+TEST_P(Operations, AlongShortRows) { check_all({5, 13}, {dense({301, 7}), 1}); }
+
+TEST_P(Operations, AlongColumns) { check_all({6, 13}, {dense({67, 144}), 0}); }
+
+TEST_P(Operations, AlongNarrowColumns) { check_all({2, 4}, {dense({1501, 3}), 0}); }
+
+TEST_P(Operations, AlongOuterAndInnerAxes) { check_all({2, 4}, {dense({5, 3, 200}), {0, 2}}); }
+
+TEST_P(Operations, OverOneLongRow) { check_all({3, 8, 26}, {dense({70001}), Axes::all()}); }
+
+TEST_P(Operations, OverEnoughForManyThreadsOrBlocks) {
+  const std::int64_t size = scaled(1 << 17, 1 << 20, 1 << 19);
+  const std::vector<Shape> shapes = {{dense({size + 5}), 0},        {dense({3, size / 3}), 1},
+                                     {dense({size / 999, 999}), 1}, {dense({size / 40, 40}), 0},
+                                     {dense({9, size / 9}), 0},     {dense({size / 21, 21}), 1}};
+  for (const auto& [kind, shape] : cases({2, 6, 6}, kinds(), shapes)) {
+    EXPECT_TRUE(is_right_on(kind, shape));
+  }
+}
+
+TEST_P(Operations, AtEveryShortLength) {
+  const Kind first = kinds().front();
+  for (const Kind& kind : device().is_cuda() ? std::vector{first} : kinds()) {
+    for (std::int64_t length = 1; length <= scaled(9, 36, 140); ++length) {
+      ASSERT_TRUE(is_right_on(kind, {dense({5, length}), 1}));
+      ASSERT_TRUE(is_right_on(kind, {dense({5, length}), 0}));
+      if (device().is_cuda()) continue;
+      ASSERT_TRUE(is_right_on(kind, {dense({length, 5}), 0}));
+    }
+  }
+}
+
+TEST_P(Operations, AroundPowersOfTwo) {
+  for (std::int64_t power = 256; power <= scaled(1 << 10, 1 << 16); power *= scaled(4, 4, 2)) {
+    for (const std::int64_t length : {power - 1, power, power + 1}) {
+      ASSERT_TRUE(is_right_on(kinds().front(), {dense({2, length}), 1}));
+    }
+  }
+}
+
+class ResultTypes : public BackendTest {
+ protected:
+  void check_result_types(Budget budget, const std::vector<Op>& ops,
+                          std::span<const DType> result_types) {
     const std::vector<Shape> shapes = {{dense({3, 301}), 1}, {dense({9, 70}), 0}};
-    for (const auto& [type, result, shape] : cases(budget, kAllDTypes, result_types, shapes)) {
+    for (const auto& [op, type, result, shape] :
+         cases(budget, ops, kAllDTypes, result_types, shapes)) {
       Values values = telling_values(op, type);
       if (is_floating(type) != is_floating(result)) {
         // Values that neither vanish nor overflow in the other kind of type.
@@ -35,58 +81,31 @@ class Operations : public BackendTest {
     return results({.op = Op::kSum, .result = result}, row(type, values)).front();
   }
 };
-WARPFOLD_ON_BACKENDS(Operations, every_backend());
+WARPFOLD_ON_BACKENDS(ResultTypes, every_backend());
 
-TEST_P(Operations, AlongRows) { check_all({13, 117}, {dense({5, 1501}), 1}); }
+TEST_P(ResultTypes, SumTakesAny) { check_result_types({13, 20}, {Op::kSum}, kAllDTypes); }
 
-TEST_P(Operations, AlongShortRows) { check_all({13, 39}, {dense({301, 7}), 1}); }
-
-TEST_P(Operations, AlongColumns) { check_all({13, 60}, {dense({67, 144}), 0}); }
-
-TEST_P(Operations, AlongNarrowColumns) { check_all({4, 20}, {dense({1501, 3}), 0}); }
-
-TEST_P(Operations, AlongOuterAndInnerAxes) { check_all({4, 20}, {dense({5, 3, 200}), {0, 2}}); }
-
-TEST_P(Operations, OverOneLongRow) { check_all({6, 30}, {dense({70001}), Axes::all()}); }
-
-TEST_P(Operations, OverEnoughForManyThreadsOrBlocks) {
-  const std::int64_t size = scaled(1 << 17, 1 << 20);
-  const std::vector<Shape> shapes = {{dense({size + 5}), 0},        {dense({3, size / 3}), 1},
-                                     {dense({size / 999, 999}), 1}, {dense({size / 40, 40}), 0},
-                                     {dense({9, size / 9}), 0},     {dense({size / 21, 21}), 1}};
-  const std::array kinds = {kKinds[0], kKinds[1]};
-  for (const auto& [kind, shape] : cases({4, 12}, kinds, shapes)) {
-    EXPECT_TRUE(is_right_on({kind.op, shape.axes}, kind.type, shape.layout));
-  }
+TEST_P(ResultTypes, ProductAndNansumTakeAny) {
+  check_result_types({4, 13}, {Op::kProd, Op::kNansum}, kAllDTypes);
 }
 
-TEST_P(Operations, AtEveryShortLength) {
-  for (const auto& [kind] : cases({1, 3}, kKinds)) {
-    for (std::int64_t length = 1; length <= scaled(20, 270); ++length) {
-      ASSERT_TRUE(is_right_on({kind.op, 1}, kind.type, dense({5, length})));
-      ASSERT_TRUE(is_right_on({kind.op, 0}, kind.type, dense({5, length})));
-      ASSERT_TRUE(is_right_on({kind.op, 0}, kind.type, dense({length, 5})));
-    }
-  }
+TEST_P(ResultTypes, StatisticsTakeAnyFloatingOne) {
+  check_result_types({6, 18},
+                     {Op::kMean, Op::kNanmean, Op::kVar, Op::kStd, Op::kVarMean, Op::kVectorNorm},
+                     kFloatTypes);
 }
 
-TEST_P(Operations, AroundPowersOfTwo) {
-  for (const auto& [kind] : cases({1, 3}, kKinds)) {
-    for (std::int64_t power = 512; power <= scaled(1 << 13, 1 << 16); power *= 2) {
-      for (const std::int64_t length : {power - 1, power, power + 1}) {
-        ASSERT_TRUE(is_right_on({kind.op, 1}, kind.type, dense({2, length})));
-      }
-    }
-  }
+TEST_P(ResultTypes, ExponentialsTakeAnyFloatingOne) {
+  check_result_types({6, 16}, {Op::kLogsumexp, Op::kSoftmax, Op::kLogSoftmax}, kFloatTypes);
 }
 
-TEST_P(Operations, SumTakesAnyResultType) { check_result_types({13, 39}, Op::kSum); }
+TEST_P(ResultTypes, NaNIsSkippedBeforeTheCast) {
+  const Tensor input = row(kFloat32, {kNaN, 0, kNaN});
+  EXPECT_EQ(results({Op::kNansum, 0, kBool}, input).front(), 0);
+  EXPECT_EQ(results({Op::kNanmean, 0, kFloat16}, row(kFloat32, {kNaN, 1e5, 1})).front(), kInfinity);
+}
 
-TEST_P(Operations, ProductTakesAnyResultType) { check_result_types({4, 26}, Op::kProd); }
-
-TEST_P(Operations, MeanTakesAnyFloatingResultType) { check_result_types({4, 13}, Op::kMean); }
-
-TEST_P(Operations, EachElementIsCastToTheResultTypeFirst) {
+TEST_P(ResultTypes, EachElementIsCastToTheResultTypeFirst) {
   EXPECT_EQ(sum_as(kInt32, kFloat32, {0.6, 0.6}), 0);
   EXPECT_EQ(sum_as(kInt32, kFloat32, {-1.9, kNaN}), -1);
   EXPECT_EQ(sum_as(kInt32, kFloat32, {1e30, -7}), highest(kInt32) - 7);
@@ -98,12 +117,12 @@ TEST_P(Operations, EachElementIsCastToTheResultTypeFirst) {
   EXPECT_EQ(sum_as(kFloat16, kFloat64, {1 + 0x1p-11 + 0x1p-40, 0}), 1 + 0x1p-10);
 }
 
-TEST_P(Operations, CastsHoldAtTheEndsOfEveryRange) {
+TEST_P(ResultTypes, CastsHoldAtTheEndsOfEveryRange) {
   std::vector<Real> edges = {kNaN, kInfinity, -kInfinity, 0, -0.0, 0.5, -0.5, -1, 255.9, 256};
   for (const DType type : kAllDTypes) {
     edges.insert(edges.end(), {lowest(type), highest(type), highest(type) + 1, lowest(type) - 1});
   }
-  for (const auto& [type, result] : cases({6, 39}, kAllDTypes, kAllDTypes)) {
+  for (const auto& [type, result] : cases({6, 13}, kAllDTypes, kAllDTypes)) {
     const Tensor input = tensor(type, dense({std::ssize(edges), 2}), [&](std::int64_t index) {
       return index % 2 == 0 ? edges[index / 2] : 0;
     });
@@ -111,7 +130,10 @@ TEST_P(Operations, CastsHoldAtTheEndsOfEveryRange) {
   }
 }
 
-TEST_P(Operations, NamedFunctionsReturnNewArraysOnTheSameDevice) {
+class NamedFunctions : public BackendTest {};
+WARPFOLD_ON_BACKENDS(NamedFunctions, every_backend());
+
+TEST_P(NamedFunctions, ReturnNewArraysOnTheSameDevice) {
   const Tensor input = row(kInt8, {3, 9, 2, 9, 2});
   const auto only = [&](const Array& array, DType type) {
     EXPECT_EQ(array.view().device, device());
@@ -132,6 +154,33 @@ TEST_P(Operations, NamedFunctionsReturnNewArraysOnTheSameDevice) {
   EXPECT_EQ(only(largest, kInt8), 9);
   EXPECT_EQ(only(index, kInt64), 1);
   EXPECT_EQ(only(min_with_index(input.view(), 0).second, kInt64), 2);
+}
+
+TEST_P(NamedFunctions, NameTheirSeveralOutputs) {
+  const auto last = [](const Array& array) {
+    const Array host = array.to(Device::cpu());
+    const View view = host.view();
+    const std::int64_t offset_bytes = (element_count(view.shape) - 1) * size_of(view.dtype);
+    return load(static_cast<const std::byte*>(view.data) + offset_bytes, view.dtype);
+  };
+  const Tensor mixed = row(kFloat32, {1, kNaN, 7, kInfinity, -kInfinity});
+  const Description all = warpfold::describe(mixed.view());
+  EXPECT_EQ((std::array{last(all.count), last(all.min), last(all.max), last(all.mean),
+                        last(all.std), last(all.nans), last(all.infinities)}),
+            (std::array<Real, 7>{5, 1, 7, 4, 3, 1, 2}));
+
+  const Tensor input = row(kFloat32, {1, 7});
+  EXPECT_EQ(last(var_mean(input.view()).first), 9);
+  EXPECT_EQ(last(var_mean(input.view()).second), 4);
+  EXPECT_EQ(last(aminmax(input.view()).first), 1);
+  EXPECT_EQ(last(stddev(input.view())), 3);
+  EXPECT_NEAR(last(softmax(input.view())), 0.99752738, 2e-6);
+
+  const Tensor token = full(kInt32, dense({}), 0);
+  const Logprobs chosen = logprobs(input.view(), token.view());
+  EXPECT_NEAR(last(chosen.logprob), -6.00247569, 3e-6);
+  EXPECT_NEAR(last(chosen.logsumexp), 7.00247569, 3e-6);
+  EXPECT_NEAR(last(chosen.entropy), 0.01731142, 1e-6);
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ class Properties : public BackendTest {
     rc::detail::TestParams parameters = rc::detail::configuration().testParams;
     if (!kExplores) {
       parameters.maxSuccess =
-          static_cast<int>(device().is_cuda() ? scaled(budget.slow, budget.card) : 1500);
+          static_cast<int>(device().is_cuda() ? scaled(budget.slow, budget.card) : budget.host);
     }
     // Each step of shrinking may compile a kernel.
     parameters.disableShrinking = device().is_cuda();
@@ -75,27 +75,35 @@ class Properties : public BackendTest {
 
   void check_random_call(Op op, DType type) {
     const Layout layout = random_input();
-    Call call{op, axes_of(pick(0, (1 << layout.shape.size()) - 1))};
+    const int rank = layout.shape.size();
+    Call call = call_for(op, {layout, axes_of(pick(0, (1 << rank) - 1))});
+    if (rank > 0 && pick(0, 3) == 3) {
+      const auto extent = static_cast<Real>(layout.shape.back());
+      call = {.op = op, .axes = -1, .lengths = PerRow{uniform(0, extent + 1, pick(0, 1000))}};
+    }
     call.output = random_output(result_shape(op, layout.shape, call.axes, pick(0, 1) == 1));
     call.options = {.invariant = pick(0, 3) == 3, .threads = pick(0, 3)};
+    if (info_of(op).takes(Parameter::kCorrection)) call.options.correction = pick(0, 4) / 2.0;
+    if (info_of(op).takes(Parameter::kOrder)) call.options.order = 2 - pick(-4, 8) / 2.0;
+    if (info_of(op).takes(Parameter::kSafe)) call.options.safe = pick(0, 1) == 1;
     const Values values = pick(0, 1) == 0 ? telling_values(op, type, pick(0, 1000))
                                           : sprinkled(one_of({1}), one_of({-1, 0, 2, kNaN}), 60);
     const testing::AssertionResult verdict = is_right(call, tensor(type, layout, values));
     if (!verdict) RC_FAIL(verdict.message());
   }
 };
-WARPFOLD_ON_BACKENDS(Properties, every_backend());
+WARPFOLD_ON_EVERY_GROUP(Properties, every_backend());
 
 TEST_P(Properties, AnyCallOnAnyViewIsRight) {
-  check({10, 60}, [&] {
-    const Op op = all_ops()[pick(0, static_cast<int>(all_ops().size()) - 1)].op;
+  check({3, 10, 800}, [&] {
+    const Op op = ops()[pick(0, static_cast<int>(ops().size()) - 1)];
     check_random_call(op, kAllDTypes[pick(0, kAllDTypes.size() - 1)]);
   });
 }
 
 // One operation and type, so that many more views share the same few kernels.
-TEST_P(Properties, ArgmaxOnAnyViewIsRight) {
-  check({15, 150}, [&] { check_random_call(kKinds[0].op, kKinds[0].type); });
+TEST_P(Properties, OneKindOnAnyViewIsRight) {
+  check({4, 15, 400}, [&] { check_random_call(kinds().front().op, kinds().front().type); });
 }
 
 }  // namespace

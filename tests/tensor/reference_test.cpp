@@ -13,7 +13,7 @@ using enum DType;
 
 bool admits(Op op, DType type, const std::vector<Real>& row, Real answer) {
   const DType result = default_result_type(op, type);
-  return reference(op, row, type, result).front().admits(answer, result);
+  return reference(op, {row, type, result}).front().admits(answer, result);
 }
 
 TEST(Reference, RefusesNearMisses) {
@@ -27,6 +27,32 @@ TEST(Reference, RefusesNearMisses) {
   EXPECT_FALSE(admits(Op::kSum, kFloat32, {0.5, 0.5}, 1 + 0x1p-19));
   EXPECT_FALSE(admits(Op::kSum, kFloat32, {0x1p-149, 0x1p-149}, 0));
   EXPECT_FALSE(admits(Op::kSum, kUInt64, {0x1p63, 1}, 0x1p63));
+}
+
+TEST(Reference, RefusesTheErrorsOfTextbookFormulas) {
+  EXPECT_TRUE(admits(Op::kVar, kFloat32, {1e7, 1e7 + 2}, 1));
+  EXPECT_FALSE(admits(Op::kVar, kFloat32, {1e7, 1e7 + 2}, 1 + 0x1p-18));
+  EXPECT_FALSE(admits(Op::kStd, kFloat32, {3e38, 3e38}, 0x1p-149));
+  EXPECT_TRUE(admits(Op::kVectorNorm, kFloat64, {0x3p1000, 0x4p1000}, 0x5p1000));
+  EXPECT_FALSE(admits(Op::kVectorNorm, kFloat32, {3e20, 4e20}, kInfinity));
+  EXPECT_FALSE(admits(Op::kVectorNorm, kFloat32, {3e-30, 4e-30}, 0));
+  EXPECT_TRUE(admits(Op::kLogsumexp, kFloat32, {0, 0}, 0.6931472F));
+  EXPECT_FALSE(admits(Op::kLogsumexp, kFloat32, {0, 0}, 0.69315F));
+  EXPECT_TRUE(admits(Op::kSoftmax, kFloat32, {1e30, 1e30}, 0.5));
+  EXPECT_FALSE(admits(Op::kSoftmax, kFloat32, {1e30, 1e30}, 0.5 + 0x1p-19));
+  EXPECT_FALSE(admits(Op::kSoftmax, kFloat32, {-100, 0}, 0));
+  EXPECT_FALSE(admits(Op::kSoftmax, kBFloat16, {0, 0}, 0.5 + 0x1p-8));
+  EXPECT_FALSE(admits(Op::kLogSoftmax, kFloat32, {1e30, 1e30}, 0));
+  EXPECT_FALSE(admits(Op::kSum, kFloat32, {1, kInfinity}, kNaN));
+  EXPECT_FALSE(admits(Op::kMean, kFloat32, {1, kInfinity}, 1));
+  EXPECT_FALSE(admits(Op::kNanargmax, kFloat32, {kNaN, -kInfinity}, 0));
+}
+
+TEST(Reference, EveryOperationButTheSortsIsInOneGroup) {
+  for (const OpInfo& info : all_ops()) {
+    EXPECT_EQ(std::ranges::count(every_op(), info.op), info.family == Family::kSort ? 0 : 1)
+        << info.name;
+  }
 }
 
 TEST(Reference, SeesUnwrittenOutputsAndStrayWrites) {

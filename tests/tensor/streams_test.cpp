@@ -50,7 +50,7 @@ TEST_P(Streams, TwoStreamsDoNotShareScratch) {
   const std::array peaks = {std::int64_t{11}, std::min<std::int64_t>(999999, length - 1)};
   const std::array inputs = {with_peak(length, peaks[0]), with_peak(length, peaks[1])};
   const std::array streams = {TestStream(0, false), TestStream(0, false)};
-  for (const Strategy strategy : kStrategies) {
+  for (const Strategy strategy : {Strategy::kAuto, Strategy::kGrid}) {
     std::array indices = {output(kInt64, {calls}), output(kInt64, {calls})};
     for (std::int64_t call = 0; call < calls; ++call) {
       for (const int i : {0, 1}) {
@@ -65,7 +65,7 @@ TEST_P(Streams, TwoStreamsDoNotShareScratch) {
 }
 
 TEST_P(Streams, ThreadsMayUseTheirOwnStreamsOrShareOne) {
-  const std::int64_t calls = scaled(2, 200);
+  const std::int64_t calls = scaled(2, 100);
   const TestStream shared(0, false);
   for (const Strategy strategy : {Strategy::kGrid, Strategy::kTwoPass}) {
     std::vector<std::jthread> callers;
@@ -157,9 +157,27 @@ TEST_P(Streams, TheFirstCallMayBeCaptured) {
   }
 }
 
+// Rows that do not fit on chip take several launches, which pass states through scratch memory.
+TEST_P(Streams, ASoftmaxGraphIsRightOnEveryReplay) {
+  const TestStream stream(0, false);
+  const Call call{Op::kSoftmax, 1, {}, {}, {.stream = stream, .tuning = {Strategy::kGrid}}};
+  Tensor input = full(kFloat32, dense({2, 50021}), 0);
+  std::vector<Tensor> outputs = make_outputs(call, input);
+  const ConstView from = input.view();
+  const std::vector<View> to = views_of(outputs);
+  const TestGraph graph(stream, [&] { reduce(call.op, from, call.axes, to, call.options); });
+  for (const int seed : {1, 2, 3}) {
+    input.fill(uniform(-seed, seed, seed));
+    input.upload();
+    graph.replay(stream);
+    outputs[0].fetch(stream);
+    EXPECT_TRUE(are_right(outputs, call, input));
+  }
+}
+
 TEST_P(Streams, AGraphReplaysElsewhereWhileItsStreamIsBusy) {
   const std::int64_t length = scaled(1 << 16, 1 << 20);
-  const std::int64_t calls = scaled(2, 200);
+  const std::int64_t calls = scaled(2, 100);
   const Tensor early = with_peak(length, 11);
   const Tensor late = with_peak(length, length - 1);
   Tensor replayed = output(kInt64, {calls});

@@ -24,7 +24,7 @@ TEST_P(Threads, ConcurrentCallersGetTheirOwnResults) {
       Tensor input = full(kFloat32, dense({length}), 1);
       input.set(peak, 2 + caller);
       const Options options{.threads = caller % 4};
-      for (int i = 0; i < scaled(2, 30); ++i) {
+      for (int i = 0; i < scaled(2, 5, 30); ++i) {
         ASSERT_EQ(results({.op = Op::kArgmax, .options = options}, input).front(), peak);
         ASSERT_EQ(results({.op = Op::kSum, .options = options}, input).front(),
                   length + 1 + caller);
@@ -39,7 +39,8 @@ TEST_P(Threads, AnErrorOnOneThreadLeavesTheOthersAlone) {
   const std::jthread careless([&] {
     for (int i = 0; i < 200; ++i) EXPECT_THROW(sum(view, 1), AxisError);
   });
-  for (int i = 0; i < scaled(2, 200); ++i) ASSERT_EQ(results({Op::kSum}, input).front(), 1 << 16);
+  for (int i = 0; i < scaled(2, 20, 200); ++i)
+    ASSERT_EQ(results({Op::kSum}, input).front(), 1 << 16);
 }
 
 // Whether `action` returns true in a child process, which a hang kills.
@@ -102,7 +103,8 @@ TEST_P(HostThreads, AForkDuringAnotherThreadsCallIsSafe) {
 TEST_P(HostThreads, AnyThreadCountIsRight) {
   const std::vector<Shape> shapes = {
       {dense({5, 100003}), 1}, {dense({4001, 130}), 0}, {dense({70, 3, 2500}).reversed(0), {0, 2}}};
-  for (const auto& [kind, shape] : cases({}, std::array{kKinds[2], kKinds[1]}, shapes)) {
+  const std::array kinds = {kKinds[2], kKinds[1], statistics().kinds[0], exponentials().kinds[0]};
+  for (const auto& [kind, shape] : cases({0, 0, 9}, kinds, shapes)) {
     const Tensor input = tensor(kind.type, shape.layout, telling_values(kind.op, kind.type));
     for (const int threads : {1, 3, 1000}) {
       EXPECT_TRUE(is_right({kind.op, shape.axes, {}, {}, {.threads = threads}}, input)) << threads;

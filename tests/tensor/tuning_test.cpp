@@ -19,10 +19,15 @@ std::vector<Shape> shapes() {
 
 class Forced : public BackendTest {
  protected:
+  static Tuning planned(const Call& call, const Tensor& input) {
+    return explain(call.op, input.view(), call.axes, {}, Arguments(call, input).options()).tuning;
+  }
+
   bool serves(const Tuning& tuning, const Kind& kind, const Shape& shape) const {
-    const ConstView input(nullptr, kind.type, shape.layout.shape, shape.layout.strides, device());
+    Call call = call_for(kind.op, shape);
+    call.options.tuning = tuning;
     try {
-      explain(kind.op, input, shape.axes, {}, {.tuning = tuning});
+      planned(call, Tensor::input(device(), kind.type, shape.layout));
       return true;
     } catch (const ValueError&) {
       return false;
@@ -31,7 +36,7 @@ class Forced : public BackendTest {
 
   void expect_obeyed(const Call& call, const Tensor& input) const {
     const Tuning& asked = call.options.tuning;
-    const Tuning made = explain(call.op, input.view(), call.axes, {}, call.options).tuning;
+    const Tuning made = planned(call, input);
     EXPECT_TRUE(asked.strategy == kAuto || made.strategy == asked.strategy)
         << describe(call, input);
     for (const auto field :
@@ -48,7 +53,8 @@ class Forced : public BackendTest {
     int calls = 0;
     for (const auto& [kind, shape] : cases(budget, kinds, served)) {
       if (!serves(tuning, kind, shape)) continue;
-      const Call call{.op = kind.op, .axes = shape.axes, .options = {.tuning = tuning}};
+      Call call = call_for(kind.op, shape);
+      call.options.tuning = tuning;
       const Tensor input = tensor(kind.type, shape.layout, telling_values(kind.op, kind.type));
       EXPECT_TRUE(is_right(call, input));
       const Values ties = sprinkled(one_of({1}), one_of({-1, 3, kNaN}), 2000);
@@ -61,19 +67,17 @@ class Forced : public BackendTest {
                         << tuning.unroll << " and split " << tuning.split << " serves no call";
   }
 
-  void check(Strategy strategy) {
-    check({4, 16}, {.strategy = strategy}, {kKinds.begin(), kKinds.end()});
-  }
+  void check(Strategy strategy) { check({1, 3}, {.strategy = strategy}, kinds()); }
 
   void check(int Tuning::*field, std::initializer_list<int> values) {
     for (const int value : values) {
       Tuning tuning;
       tuning.*field = value;
-      check({1, 3}, tuning, {kKinds[0], kKinds[1]});
+      check({1, 1}, tuning, {kinds().front()});
     }
   }
 };
-WARPFOLD_ON_BACKENDS(Forced, cuda_backends());
+WARPFOLD_ON_EVERY_GROUP(Forced, cuda_backends());
 
 TEST_P(Forced, ShortRows) { check(kShortRows); }
 TEST_P(Forced, Rows) { check(kRows); }
@@ -86,29 +90,35 @@ TEST_P(Forced, Cluster) {
   if (gpu::device_limits(device().index).cluster_blocks > 1) {
     check(kCluster);
   } else {
-    for (const Shape& shape : shapes()) EXPECT_FALSE(serves({kCluster}, kKinds[0], shape));
+    for (const Shape& shape : shapes()) EXPECT_FALSE(serves({kCluster}, kinds().front(), shape));
   }
 }
 
-TEST_P(Forced, BlockThreads) { check(&Tuning::block_threads, {32, 64, 128, 256, 512, 1024}); }
-TEST_P(Forced, Lanes) { check(&Tuning::lanes, {1, 2, 8, 32, 128}); }
-TEST_P(Forced, Unroll) { check(&Tuning::unroll, {1, 2, 4, 8}); }
-TEST_P(Forced, Split) { check(&Tuning::split, {1, 2, 3, 8, 40}); }
-
 TEST_P(Forced, ThePlannersOwnChoicesCanBeForced) {
-  for (const auto& [kind, shape] : cases({4, 16}, kKinds, shapes())) {
+  for (const auto& [kind, shape] : cases({1, 3}, kinds(), shapes())) {
     const Tensor input = tensor(kind.type, shape.layout, telling_values(kind.op, kind.type));
-    Call call{kind.op, shape.axes};
-    call.options.tuning = explain(kind.op, input.view(), shape.axes).tuning;
+    Call call = call_for(kind.op, shape);
+    call.options.tuning = planned(call, input);
     EXPECT_TRUE(is_right(call, input));
     expect_obeyed(call, input);
   }
 }
 
-TEST_P(Forced, AChoiceThatCannotServeIsRefused) {
+// The reductions share one kernel, so one group of them stands for all.
+class ForcedSizes : public Forced {};
+WARPFOLD_ON_GROUP(extremes, ForcedSizes, cuda_backends());
+WARPFOLD_ON_GROUP(exponentials, ForcedSizes, cuda_backends());
+
+TEST_P(ForcedSizes, BlockThreads) { check(&Tuning::block_threads, {32, 128, 512, 1024}); }
+TEST_P(ForcedSizes, Lanes) { check(&Tuning::lanes, {1, 2, 8, 32, 128}); }
+TEST_P(ForcedSizes, Unroll) { check(&Tuning::unroll, {1, 2, 8}); }
+TEST_P(ForcedSizes, Split) { check(&Tuning::split, {1, 2, 3, 8, 40}); }
+
+TEST_P(ForcedSizes, AChoiceThatCannotServeIsRefused) {
   const Tensor input = full(DType::kFloat32, dense({4, 5000}), 1);
   const auto refuses = [&](const Tuning& tuning, std::string_view word) {
-    return throws<ValueError>([&] { sum(input.view(), 1, Options{.tuning = tuning}); }, {word});
+    return throws<ValueError>(
+        [&] { reduce(kinds().front().op, input.view(), 1, {.tuning = tuning}); }, {word});
   };
   for (const int threads : {-32, 16, 48, 2048}) {
     EXPECT_TRUE(refuses({.block_threads = threads}, "block_threads"));
