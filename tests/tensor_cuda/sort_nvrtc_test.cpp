@@ -32,7 +32,7 @@ class SortNvrtc : public ::testing::TestWithParam<int> {
 
   static std::vector<std::pair<Layout, std::int64_t>> shapes() {
     return {{dense({9000, 256}), 8},    {dense({9000, 1001}), 30},  {dense({9000, 1024}), 0},
-            {dense({9000, 20}), 0},     {dense({900, 4000}), 0},    {dense({9, 500, 900}), 0},
+            {dense({9000, 20}), 0},     {dense({900, 2100}), 0},    {dense({9, 500, 900}), 0},
             {dense({60, 150000}), 50},  {dense({900, 30001}), 500}, {dense({3, 90000, 2}), 9},
             {dense({1, 1LL << 33}), 5}, {dense({3, 150000}), 0}};
   }

@@ -36,7 +36,7 @@ TEST(SortPlan, FewLongRowsAreSplit) {
 }
 
 TEST(SortPlan, NearbySizesShareAKernel) {
-  EXPECT_EQ(plan_of(4000, 600, 0).settings, plan_of(9000, 1024, 0).settings);
+  EXPECT_EQ(plan_of(4000, 800, 0).settings, plan_of(9000, 1024, 0).settings);
   EXPECT_EQ(plan_of(60, 150001, 40).settings, plan_of(64, 160000, 64).settings);
 }
 

@@ -86,6 +86,10 @@ TEST_P(SortThresholds, K) {
 TEST_P(SortThresholds, ForcedLanes) {
   check(kFloat32, 5, 1024, 0, false, {.lanes = 32});
   check(kFloat64, 37, 50, 0, true, {.block_threads = 64, .lanes = 2});
+  check(kFloat32, 3, 1025, 0, true, {.lanes = 64});
+  check(kInt64, 5, 768, 0, false, {.lanes = 32});
+  check(kFloat32, 21, 257, 8, true, {.lanes = 16});
+  check(kFloat16, 21, 192, 4, true, {.lanes = 8});
   check(kInt32, 37, 31, 0, true, {.lanes = 1});
   check(kFloat32, 21, 256, 8, true, {.lanes = 8});
   check(kFloat64, 21, 255, 5, false, {.lanes = 16});

@@ -6,6 +6,13 @@
 namespace warpfold::device {
 namespace detail {
 
+// Of the least power of two that is at least `count`.
+WARPFOLD_INLINE constexpr int exponent_of(int count) {
+  int exponent = 0;
+  while (1 << exponent < count) ++exponent;
+  return exponent;
+}
+
 template <class Word>
 WARPFOLD_INLINE void order_pair(Word& low, Word& high) {
   const Word least = lesser(low, high);
@@ -13,15 +20,17 @@ WARPFOLD_INLINE void order_pair(Word& low, Word& high) {
   low = least;
 }
 
-// Batcher's merge of the two sorted halves of every kStep-th word among kCount.
-template <int kCount, int kStep, class Word>
+// Batcher's merge of the two sorted halves of every kStep-th word among kCount. Only the first
+// kPresent exist; the others count as the largest.
+template <int kCount, int kPresent, int kStep, class Word>
 WARPFOLD_INLINE void merge_odd_even(Word* words) {
-  if constexpr (2 * kStep < kCount) {
-    merge_odd_even<kCount, 2 * kStep>(words);
-    merge_odd_even<kCount, 2 * kStep>(words + kStep);
+  if constexpr (kStep < kPresent && 2 * kStep < kCount) {
+    merge_odd_even<kCount, kPresent, 2 * kStep>(words);
+    merge_odd_even<kCount, kPresent - kStep, 2 * kStep>(words + kStep);
     WARPFOLD_UNROLL
-    for (int i = kStep; i + kStep < kCount; i += 2 * kStep) order_pair(words[i], words[i + kStep]);
-  } else {
+    for (int i = kStep; i + kStep < kPresent; i += 2 * kStep)
+      order_pair(words[i], words[i + kStep]);
+  } else if constexpr (kStep < kPresent) {
     order_pair(words[0], words[kStep]);
   }
 }
@@ -29,19 +38,22 @@ WARPFOLD_INLINE void merge_odd_even(Word* words) {
 template <int kCount, class Word>
 WARPFOLD_INLINE void sort_own(Word* words) {
   if constexpr (kCount > 1) {
-    sort_own<kCount / 2>(words);
-    sort_own<kCount / 2>(words + kCount / 2);
-    merge_odd_even<kCount, 1>(words);
+    constexpr int kHalf = 1 << (exponent_of(kCount) - 1);
+    sort_own<kHalf>(words);
+    sort_own<kCount - kHalf>(words + kHalf);
+    merge_odd_even<2 * kHalf, kCount, 1>(words);
   }
 }
 
 template <int kCount, class Word>
 WARPFOLD_INLINE void sort_own_bitonic(Word* words) {
-  if constexpr (kCount > 1) {
+  if constexpr (kCount % 2 == 0) {
     WARPFOLD_UNROLL
     for (int i = 0; i < kCount / 2; ++i) order_pair(words[i], words[i + kCount / 2]);
     sort_own_bitonic<kCount / 2>(words);
     sort_own_bitonic<kCount / 2>(words + kCount / 2);
+  } else {
+    sort_own<kCount>(words);
   }
 }
 
@@ -81,7 +93,7 @@ WARPFOLD_DEVICE void order_threads(Word (&words)[kItems], int bits, bool upper, 
 /// whole block, and need shared memory for all their words in `exchange`.
 template <int kLanes, class Word, int kItems>
 WARPFOLD_DEVICE void sort_words(Word (&words)[kItems], Word* exchange = nullptr) {
-  static_assert(is_power_of_two(kLanes) && is_power_of_two(kItems));
+  static_assert(is_power_of_two(kLanes) && (kItems == 1 || kItems % 2 == 0));
   const auto halve = [&](int bit) {
     detail::order_threads<kLanes, false>(words, bit, (threadIdx.x & bit) != 0, exchange);
   };

@@ -88,7 +88,7 @@ struct LaneItems {
         present & items_that([&](Value value) { return sort_key<kDescending>(value) == bound; });
     uint32 end = 0;
     WARPFOLD_NO_UNROLL
-    for (uint32 step = kSettings.capacity(); step > 0; step /= 2) {
+    for (uint32 step = 1U << exponent_of(kSettings.capacity()); step > 0; step /= 2) {
       const uint32 further = lesser<uint32>(end + step, kSettings.capacity());
       if (sum_of_lanes<kLanes>(__popc(before | (tied & items_before(further)))) <= k) end = further;
     }

@@ -12,12 +12,6 @@
 namespace warpfold::device {
 namespace detail {
 
-WARPFOLD_INLINE constexpr int exponent_of(int power) {
-  int exponent = 0;
-  while (1 << exponent < power) ++exponent;
-  return exponent;
-}
-
 // The threads of one row. Those of a warp, or of the block if a row has several warps, take every
 // branch together.
 template <class T, SortSettings kSettings>
@@ -67,7 +61,8 @@ class RowSorter {
  private:
   using Key = SortKey<T>;
   static constexpr int kPlaceBits = greater(exponent_of(kSettings.capacity()), 1);
-  static constexpr uint32 kPlaceMask = kSettings.capacity() - 1;
+  static constexpr uint32 kPlaceMask = (1U << kPlaceBits) - 1;
+  static constexpr uint32 kBeyondEnd = ~kPlaceMask + kSettings.capacity() - 1;
   static constexpr int kDigitBits = 32 - kPlaceBits;
   static constexpr int kPasses = (8 * sizeof(T) + kDigitBits - 1) / kDigitBits;
   static constexpr int kRepairRounds = 10;
@@ -129,7 +124,7 @@ class RowSorter {
     for (int i = 0; i < kItems; ++i) {
       const uint32 at = i * kLanes + lane();
       const auto digit = static_cast<uint32>((keys[i] - range.least) >> shift);
-      words[i] = i * kLanes < rest ? (digit << kPlaceBits) + at : ~0U;
+      words[i] = i * kLanes < rest ? (digit << kPlaceBits) + at : kBeyondEnd;
     }
     return shift == 0;
   }
@@ -147,7 +142,7 @@ class RowSorter {
         const uint32 rank = first + i * kLanes;
         const Key key = key_of(element(pass == 0 ? rank : place(rank)));
         const auto digit = static_cast<uint32>(key >> pass * kDigitBits);
-        words[kItems - kBatch + i] = rank < length_ ? (digit << kPlaceBits) + rank : ~0U;
+        words[kItems - kBatch + i] = rank < length_ ? (digit << kPlaceBits) + rank : kBeyondEnd;
       }
     }
     synchronise();

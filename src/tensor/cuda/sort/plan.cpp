@@ -158,9 +158,19 @@ class Planner {
     plan_.shape.blocks = ceil_div(rows_, settings_.block_rows());
   }
 
+  // Two more size classes, for rows that would leave much of a power of two empty.
+  void trim_items(int multiple) {
+    if (settings_.items != kMaxItems) return;
+    for (const int items : {24, 20}) {
+      if (items % multiple == 0 && std::int64_t{items} * settings_.lanes >= length_)
+        settings_.items = items;
+    }
+  }
+
   void plan_network() {
     plan_.reason = "a row fits on chip, where a network sorts it";
     lay_out_rows(capacity_ > 64 ? 8 : 4, 256);
+    trim_items(1);
     settings_.across = layout_.prefers_columns && settings_.block_rows() > 1;
     plan_.shape.shared_bytes = network_bytes(settings_);
   }
@@ -172,6 +182,7 @@ class Planner {
     if (layout_.along_rows == device::Access::kAligned && !settings_.ragged) {
       settings_.vector = std::min(layout_.pack_size, settings_.items);
     }
+    trim_items(std::max(settings_.vector, settings_.short_groups() / settings_.lanes));
     plan_.shape.shared_bytes =
         settings_.block_rows() * settings_.short_list() * (size_ == 8 ? 16 : 8);
   }
