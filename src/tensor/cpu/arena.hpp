@@ -10,6 +10,11 @@
 
 namespace warpfold::cpu {
 
+/// An odd number of cache lines, so that a buffer's lines fall into different cache sets.
+constexpr std::int64_t pitch_for(std::int64_t bytes) {
+  return (ceil_div(bytes, kVectorBytes) | 1) * kVectorBytes;
+}
+
 /// Kernels compute on the padding of their buffers and discard the outcome, so the memory is
 /// always initialised, though not always to zero.
 class Arena {

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "tensor/cpu/execute.hpp"
 #include "tensor/cpu/plan.hpp"
+#include "tensor/cpu/softmax.hpp"
 #include "tensor/cpu/sort/backend.hpp"
 
 namespace warpfold::cpu {
@@ -18,19 +19,21 @@ constexpr LoopWords kLoopWords[] = {
     {"rows", "an output's elements are the closest in memory, so lanes run along them"},
     {"columns", "neighbouring outputs are the closest in memory, so lanes run along them"},
     {"short-rows", "outputs have few elements, so tiles are transposed to give each one a lane"},
-    {"few-columns", "outputs are interleaved but too few for the lanes, so they are transposed"},
+    {"few-columns", "outputs are interleaved, and a few at a time are transposed into rows"},
 };
 
 }  // namespace
 
 void run(const Problem& problem, const Options& options) {
   if (info_of(problem.op).family == Family::kSort) return sorting::run(problem, options);
-  execute(make_plan(problem, active_target(), options.threads));
+  const Plan plan = make_plan(problem, active_target(), options);
+  if (info_of(problem.op).family == Family::kSoftmax) return execute_softmax(plan);
+  execute(plan);
 }
 
 Explanation explain(const Problem& problem, const Options& options) {
   if (info_of(problem.op).family == Family::kSort) return sorting::explain(problem, options);
-  const Plan plan = make_plan(problem, active_target(), options.threads);
+  const Plan plan = make_plan(problem, active_target(), options);
   const LoopWords& words = kLoopWords[static_cast<std::size_t>(plan.loop)];
   Explanation explanation;
   explanation.device = concat("cpu (", simd_target(), ")");

@@ -50,12 +50,26 @@ void cast(const std::byte* __restrict source, std::int64_t count,
   }
 }
 
+template <class From>
+void numbers_to_bool(const std::byte* source, std::int64_t count, std::byte* destination) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto value = read<From>(source + i * sizeof(From));
+    destination[i] = static_cast<std::byte>(value < 0 || value > 0);
+  }
+}
+
 template <std::size_t kBytes>
 void copy(const std::byte* source, std::int64_t count, std::byte* destination) {
   std::memcpy(destination, source, count * kBytes);
 }
 
 }  // namespace
+
+Cast* cast_numbers_to_bool(DType from) {
+  if (from == DType::kFloat16) return numbers_to_bool<Float16>;
+  if (from == DType::kBFloat16) return numbers_to_bool<BFloat16>;
+  return from == DType::kFloat32 ? numbers_to_bool<float> : numbers_to_bool<double>;
+}
 
 Cast* cast_between(Target target, DType from, DType to) {
   if (Cast* const faster = half_cast_between(target, from, to)) return faster;

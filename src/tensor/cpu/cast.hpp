@@ -17,6 +17,9 @@ using Cast = void(const std::byte* source, std::int64_t count, std::byte* destin
 
 Cast* cast_between(Target target, DType from, DType to);
 
+/// From a floating type to bool, with false for NaN.
+Cast* cast_numbers_to_bool(DType from);
+
 /// Vector versions for float16 and bfloat16, which no compiler finds. Null for other pairs.
 Cast* half_cast_between(Target target, DType from, DType to);
 

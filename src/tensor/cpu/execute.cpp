@@ -1,8 +1,8 @@
 #include "tensor/cpu/execute.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
+#include <limits>
 
 #include "base/parallel_for.hpp"
 #include "tensor/cpu/float_mode.hpp"
@@ -12,38 +12,6 @@
 namespace warpfold::cpu {
 namespace {
 
-// Kept between calls, so that a call neither allocates nor touches fresh pages.
-struct ThreadMemory {
-  Arena reader;
-  Arena worker;
-};
-
-ThreadMemory& thread_memory() {
-  thread_local ThreadMemory memory;
-  return memory;
-}
-
-// Tiles are numbered in the order of their addresses.
-Tile tile_at(const Plan& plan, std::int64_t number) {
-  const Problem& problem = plan.problem;
-  Tile tile{problem.input, 0, 0};
-  for (int axis = problem.kept.size() - 1; axis >= 0; --axis) {
-    const KeptDim& dim = problem.kept[axis];
-    const std::int64_t unit = axis == plan.tiled_axis ? plan.width : 1;
-    const std::int64_t steps = ceil_div(dim.extent, unit);
-    const std::int64_t start = number % steps * unit;
-    number /= steps;
-    tile.input += start * dim.stride * size_of(problem.input_type);
-    tile.output_offset += start * dim.output_stride;
-    if (axis == plan.tiled_axis) tile.width = std::min(unit, dim.extent - start);
-  }
-  return tile;
-}
-
-States states_at(const Plan& plan, std::byte* memory, std::int64_t number) {
-  return {memory + number * plan.states_bytes(), plan.padded_width() * 8};
-}
-
 // What one thread needs for one task.
 class Worker {
  public:
@@ -52,44 +20,64 @@ class Worker {
         kernel_(*plan.kernel),
         reader_(plan, thread_memory().reader),
         outputs_(info_of(plan.problem.op).outputs) {
-    const auto depth = static_cast<int>(std::bit_width<std::uint64_t>(plan.blocks_per_part));
-    const auto pieces =
-        thread_memory().worker.divide({depth * plan.states_bytes(), plan.padded_width() * 8});
+    const auto pieces = thread_memory().worker.divide({stack_bytes(plan), plan.padded_width() * 8});
     stack_ = pieces[0];
     results_ = pieces[1];
   }
 
   // The result lasts until the next call.
   States reduce_part(const Tile& tile, std::int64_t part) {
-    const std::int64_t first = part * plan_.blocks_per_part;
-    const std::int64_t count = std::min(plan_.blocks_per_part, plan_.blocks - first);
-    // The stack is a binary counter of blocks: equal subtrees merge as soon as both exist.
-    int depth = 0;
-    for (std::int64_t done = 1; done <= count; ++done) {
-      reader_.reduce_block(tile, first + done - 1, stacked(depth++));
-      const int remaining = done == count ? 1 : std::popcount(static_cast<std::uint64_t>(done));
-      for (; depth > remaining; --depth) {
-        kernel_.merge(stacked(depth - 2), stacked(depth - 1), tile.width);
-      }
-    }
-    return stacked(0);
+    return merge_blocks(
+        plan_, tile, blocks_of_part(plan_, tile, part), stack_,
+        [&](std::int64_t block, States states) { reader_.reduce_block(tile, block, states); });
   }
 
   void finish(const Tile& tile, States states) {
-    const Problem& problem = plan_.problem;
-    kernel_.finish(states, tile.width, problem.reduced_count);
+    if (tile.count == 0 && info_of(plan_.problem.op).needs_elements) return write_no_choice(tile);
+    if (kernel_.traits.token_field >= 0) {
+      read_tokens(tile, states.field<double>(kernel_.traits.token_field));
+    }
+    kernel_.finish(states, tile.width, tile.count);
     if (kernel_.traits.returns_index && outputs_.size() == 2) {
       write_elements(tile, states.field<std::int64_t>(0));
       write(tile, states.data, DType::kInt64, 1);
       return;
     }
     for (int number = 0; number < std::ssize(outputs_); ++number) {
-      write(tile, states.field<std::byte>(number), kernel_.traits.result, number);
+      write(tile, states.field<std::byte>(number), kernel_.result_type(number), number);
     }
   }
 
  private:
-  States stacked(int depth) const { return states_at(plan_, stack_, depth); }
+  void read_tokens(const Tile& tile, double* chosen) const {
+    const Problem& problem = plan_.problem;
+    Cast* const cast = cast_between(plan_.target, problem.input_type, DType::kFloat64);
+    for (std::int64_t i = 0; i < tile.width; ++i) {
+      const std::int64_t token = problem.tokens[tile.row + i * plan_.tiled().row_stride];
+      chosen[i] = std::numeric_limits<double>::quiet_NaN();
+      if (token < 0 || token >= tile.count) continue;
+      const std::int64_t offset = i * plan_.tiled().stride + token * problem.reduced[0].stride;
+      cast(tile.input + offset * size_of(problem.input_type), 1,
+           reinterpret_cast<std::byte*>(chosen + i));
+    }
+  }
+
+  // For one row of length zero. A cast makes an infinity into the limit of an integer type.
+  void write_no_choice(const Tile& tile) {
+    const Op op = plan_.problem.op;
+    const DType type = plan_.problem.input_type;
+    for (int number = 0; number < std::ssize(outputs_); ++number) {
+      const bool is_minimum = op == Op::kMin || op == Op::kMinWithIndex || op == Op::kNanmin ||
+                              (op == Op::kAminmax && number == 0);
+      double value = (is_minimum ? 1 : -1) * std::numeric_limits<double>::infinity();
+      if (type == DType::kBool) value = is_minimum ? 1 : 0;
+      if (is_floating(type) && (op == Op::kNanmin || op == Op::kNanmax)) {
+        value = std::numeric_limits<double>::quiet_NaN();
+      }
+      if (outputs_[number].rule == ResultRule::kInt64) value = -1;
+      write(tile, reinterpret_cast<const std::byte*>(&value), DType::kFloat64, number);
+    }
+  }
 
   // The elements themselves, since a key does not tell zeros or NaNs apart.
   void write_elements(const Tile& tile, const std::int64_t* indices) {
@@ -107,10 +95,12 @@ class Worker {
   }
 
   void write(const Tile& tile, const std::byte* results, DType type, int number) {
-    const DType output_type =
-        outputs_[number].rule == ResultRule::kInt64 ? DType::kInt64 : plan_.problem.result_type;
+    const Problem& problem = plan_.problem;
+    const DType output_type = number == 0 || outputs_[number].rule == ResultRule::kFloating
+                                  ? problem.result_type
+                                  : default_result_type(problem.op, problem.input_type, number);
     const int bytes = size_of(output_type);
-    std::byte* output = plan_.problem.outputs.at(number) + tile.output_offset * bytes;
+    std::byte* output = problem.outputs.at(number) + tile.output_offset * bytes;
     const Span along{tile.width, plan_.tiled().output_stride};
     Cast* const cast = cast_between(plan_.target, type, output_type);
     if (along.stride == 1) return cast(results, tile.width, output);
@@ -141,7 +131,6 @@ void reduce_whole_tiles(const Plan& plan) {
   });
 }
 
-// The parts merge in the same tree that one thread would have built over all the blocks.
 void reduce_split_tiles(const Plan& plan) {
   Arena arena;
   std::byte* const partials = arena.divide({plan.partial_bytes()})[0];
@@ -153,16 +142,7 @@ void reduce_split_tiles(const Plan& plan) {
 
   Worker worker(plan);
   for (std::int64_t number = 0; number < plan.tiles; ++number) {
-    const Tile tile = tile_at(plan, number);
-    const auto part = [&](std::int64_t i) {
-      return states_at(plan, partials, number * plan.parts + i);
-    };
-    for (std::int64_t step = 1; step < plan.parts; step *= 2) {
-      for (std::int64_t i = 0; i + step < plan.parts; i += 2 * step) {
-        plan.kernel->merge(part(i), part(i + step), tile.width);
-      }
-    }
-    worker.finish(tile, part(0));
+    worker.finish(tile_at(plan, number), merge_parts(plan, number, partials));
   }
 }
 

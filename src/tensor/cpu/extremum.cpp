@@ -126,7 +126,7 @@ class Extremum final : public Kernel {
   };
 
  public:
-  constexpr Extremum(DType type, bool smallest)
+  constexpr Extremum(DType type, bool smallest, bool skips_nan)
       : Kernel({.input = type,
                 .result = kWithIndex ? DType::kInt64 : type,
                 .fields = kKeyField + 1,
@@ -136,7 +136,7 @@ class Extremum final : public Kernel {
                 .column_block = kWithIndex && sizeof(Key) == 1 ? 256 : kBlockBytes,
                 .short_count = std::max<std::int64_t>(64, 256 / kSize<Key>),
                 .returns_index = kWithIndex}),
-        order_(type, smallest) {}
+        order_(type, smallest, skips_nan) {}
 
   void row(const Row& row, States states, std::int64_t output) const override {
     const RowScan<Order> scan(order_, row);
@@ -196,7 +196,13 @@ class Extremum final : public Kernel {
   }
 
   void finish(States states, std::int64_t width, std::int64_t /*count*/) const override {
-    if constexpr (!kWithIndex) {
+    if constexpr (kWithIndex) {
+      const Key least = order_.least_kept();
+      if (least == std::numeric_limits<Key>::min()) return;
+      for (std::int64_t i = 0; i < width; ++i) {
+        if (states.field<Key>(kKeyField)[i] < least) states.field<std::int64_t>(0)[i] = -1;
+      }
+    } else {
       Key* const keys = states.field<Key>(0);
       for (std::int64_t i = 0; i < width; i += kLanes<Key>) {
         hn::StoreU(order_.value_of(hn::LoadU(Tag<Key>(), keys + i)), Tag<Key>(), keys + i);
@@ -231,19 +237,19 @@ class Extremum final : public Kernel {
   Order order_;
 };
 
+template <DType kType, class Order, bool kWithIndex>
+constexpr Extremum<Order, kWithIndex> kExtrema[2][2] = {
+    {{kType, false, false}, {kType, false, true}}, {{kType, true, false}, {kType, true, true}}};
+
 template <DType kType, class Order>
-const Kernel& variant(bool smallest, bool with_index) {
-  static constexpr Extremum<Order, false> kMax(kType, false);
-  static constexpr Extremum<Order, false> kMin(kType, true);
-  static constexpr Extremum<Order, true> kArgmax(kType, false);
-  static constexpr Extremum<Order, true> kArgmin(kType, true);
-  if (with_index) return smallest ? kArgmin : kArgmax;
-  return smallest ? kMin : kMax;
+const Kernel& variant(ExtremumKind kind) {
+  if (kind.with_index) return kExtrema<kType, Order, true>[kind.smallest][kind.skips_nan];
+  return kExtrema<kType, Order, false>[kind.smallest][kind.skips_nan];
 }
 
 }  // namespace
 
-const Kernel& find_extremum(DType type, bool smallest, bool with_index) {
+const Kernel& find_extremum(DType type, ExtremumKind kind) {
   // In the order of the enumeration.
   static constexpr std::array kVariants = {variant<DType::kBool, BoolOrder>,
                                            variant<DType::kInt8, IntegerOrder<std::int8_t>>,
@@ -259,7 +265,7 @@ const Kernel& find_extremum(DType type, bool smallest, bool with_index) {
                                            variant<DType::kFloat32, FloatOrder<std::int32_t>>,
                                            variant<DType::kFloat64, FloatOrder<std::int64_t>>};
   static_assert(kVariants.size() == kAllDTypes.size());
-  return kVariants[static_cast<std::size_t>(type)](smallest, with_index);
+  return kVariants[static_cast<std::size_t>(type)](kind);
 }
 
 }  // namespace warpfold::cpu::HWY_NAMESPACE
@@ -268,8 +274,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpfold::cpu {
 
-const Kernel& extremum_kernel(Target target, DType type, bool smallest, bool with_index) {
-  return WARPFOLD_FOR_TARGET(target, find_extremum)(type, smallest, with_index);
+const Kernel& extremum_kernel(Target target, DType type, ExtremumKind kind) {
+  return WARPFOLD_FOR_TARGET(target, find_extremum)(type, kind);
 }
 
 }  // namespace warpfold::cpu

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "tensor/cpu/target.hpp"
 #include "tensor/problem.hpp"
@@ -82,7 +83,14 @@ struct KernelTraits {
   /// waits for memory, and 2048 for one with several instructions to a vector.
   std::int64_t prefetch_bytes = 2048;
 
-  bool returns_index = false;  ///< The result is the index of an element.
+  bool returns_index = false;                   ///< The result is the index of an element.
+  std::int64_t blocks_per_row = kBlocksPerRow;  ///< The most that `row` takes.
+  bool has_long_columns = true;                 ///< If not, only short outputs go to `columns`.
+  bool takes_any_blocks = false;  ///< The result does not depend on where blocks are cut.
+
+  /// The field that gets each output's chosen element, as a float64, before `finish`. It is NaN
+  /// for a token that is out of range.
+  int token_field = -1;
 };
 
 /// For the same block, `row` and `columns` give the same state, on every SIMD target.
@@ -102,14 +110,36 @@ class Kernel {
   /// Leaves result number i in field i. Each output had `count` elements.
   virtual void finish(States states, std::int64_t width, std::int64_t count) const = 0;
 
+  /// The type that `finish` leaves in the field of that number.
+  virtual DType result_type(int /*output*/) const { return traits.result; }
+
+  /// Whether no other block could change the results of these states.
+  virtual bool is_settled(States /*states*/, std::int64_t /*width*/) const { return false; }
+
  protected:
   constexpr explicit Kernel(const KernelTraits& kernel_traits) : traits(kernel_traits) {}
   ~Kernel() = default;
 };
 
+struct ExtremumKind {
+  bool smallest = false;
+  bool with_index = false;
+  bool skips_nan = false;
+};
+
 // The kernels that best suit elements of `type`. Their own input type may be a wider one.
-const Kernel& extremum_kernel(Target target, DType type, bool smallest, bool with_index);
+const Kernel& extremum_kernel(Target target, DType type, ExtremumKind kind);
 const Kernel& sum_kernel(Target target, DType type, bool mean);
+const Kernel& nansum_kernel(Target target, DType type, bool mean);
 const Kernel& product_kernel(Target target, DType type);
+
+// These are made for one problem, whose operation and parameters they hold.
+std::shared_ptr<const Kernel> aminmax_kernel(Target target, DType type);
+std::shared_ptr<const Kernel> nonzero_kernel(Target target, DType type, Op op);
+std::shared_ptr<const Kernel> moments_kernel(Target target, DType type, const Problem& problem);
+std::shared_ptr<const Kernel> describe_kernel(Target target, const Problem& problem);
+std::shared_ptr<const Kernel> norm_kernel(Target target, DType type, const Problem& problem);
+std::shared_ptr<const Kernel> logsumexp_kernel(Target target, DType type, const Problem& problem,
+                                               bool invariant);
 
 }  // namespace warpfold::cpu

@@ -7,7 +7,7 @@
 //
 // A reducer has:
 //   Input, kNeutral   the type of an element, and the one that changes nothing
-//   State             a `Fields`
+//   State             a `Fields` of double or std::int64_t
 //   identity()        the state of no elements
 //   reduce(group)     the states of the eight elements in each of kStep lanes, as `Halves`
 //   merge(a, b)       of two states
@@ -34,14 +34,6 @@ inline constexpr int kGroupSize = Columns::kMostFetched;
 
 /// The lanes that a reducer handles at once: one vector of 32 bits each, or two of 64.
 inline constexpr std::int64_t kStep = kLanes<float>;
-
-/// `T` is double or std::int64_t.
-template <class T, int kFieldCount>
-struct Fields {
-  using Lane = T;
-  static constexpr int kCount = kFieldCount;
-  Vector<T> field[kFieldCount];
-};
 
 template <class State>
 struct Halves {
@@ -89,9 +81,7 @@ class Lanewise final : public Kernel {
         totals[i] = reducer_.merge(totals[i], totals[i + step]);
       }
     }
-    for (int i = 0; i < State::kCount; ++i) {
-      states.field<Lane>(i)[output] = hn::GetLane(totals[0].field[i]);
-    }
+    totals[0].store_first_lane(states, output);
   }
 
   void columns(Columns& columns, States states) const override {
@@ -116,20 +106,20 @@ class Lanewise final : public Kernel {
     }
     for (std::int64_t step = 0; step < steps; ++step) {
       const std::int64_t column = std::min(step * kStep, width - kStep);
-      store_state(slots[step].half[0], states, column);
-      store_state(slots[step].half[1], states, column + kLanes<Lane>);
+      slots[step].half[0].store(states, column);
+      slots[step].half[1].store(states, column + kLanes<Lane>);
     }
   }
 
   void merge(States states, States later, std::int64_t width) const override {
     for (std::int64_t i = 0; i < width; i += kLanes<Lane>) {
-      store_state(reducer_.merge(load_state(states, i), load_state(later, i)), states, i);
+      reducer_.merge(State::load(states, i), State::load(later, i)).store(states, i);
     }
   }
 
   void finish(States states, std::int64_t width, std::int64_t count) const override {
     for (std::int64_t i = 0; i < width; i += kLanes<Lane>) {
-      store_state(reducer_.finish(load_state(states, i), count), states, i);
+      reducer_.finish(State::load(states, i), count).store(states, i);
     }
   }
 
@@ -146,20 +136,6 @@ class Lanewise final : public Kernel {
   static HWY_INLINE const std::byte* neutral_line() {
     static constexpr std::array<Input, kMostColumns> kLine = make_neutral_line();
     return reinterpret_cast<const std::byte*>(kLine.data());
-  }
-
-  static HWY_INLINE State load_state(States states, std::int64_t output) {
-    State state;
-    for (int i = 0; i < State::kCount; ++i) {
-      state.field[i] = hn::LoadU(Tag<Lane>(), states.field<Lane>(i) + output);
-    }
-    return state;
-  }
-
-  static HWY_INLINE void store_state(const State& state, States states, std::int64_t output) {
-    for (int i = 0; i < State::kCount; ++i) {
-      hn::StoreU(state.field[i], Tag<Lane>(), states.field<Lane>(i) + output);
-    }
   }
 
   HWY_INLINE void merge_halves(State* states, const Halves<State>& later) const {

@@ -3,6 +3,7 @@
 //   Key          the integer type
 //   key_of(x)    of a vector of elements' bits; `value_of` is its inverse
 //   level(key)   the least key that ties with this one when an index is chosen
+//   least_kept() the least key of an element that is not skipped
 #if defined(WARPFOLD_CPU_ORDER_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef WARPFOLD_CPU_ORDER_INL
 #undef WARPFOLD_CPU_ORDER_INL
@@ -22,7 +23,7 @@ class IntegerOrder {
  public:
   using Key = T;
 
-  constexpr IntegerOrder(DType type, bool smallest)
+  constexpr IntegerOrder(DType type, bool smallest, bool /*skips_nan*/ = false)
       : flip_(static_cast<Key>((is_unsigned_integer(type) ? std::numeric_limits<Key>::min() : 0) ^
                                (smallest ? -1 : 0))) {}
 
@@ -31,6 +32,7 @@ class IntegerOrder {
   }
   HWY_INLINE Vector<Key> value_of(Vector<Key> keys) const { return key_of(keys); }
   static HWY_INLINE Vector<Key> level(Vector<Key> keys) { return keys; }
+  static constexpr Key least_kept() { return std::numeric_limits<Key>::min(); }
 
  private:
   Key flip_;
@@ -49,28 +51,34 @@ class BoolOrder : public IntegerOrder<std::int8_t> {
 };
 
 /// Flipping the magnitude of negative numbers puts the bits in order, from -NaN through -0 (at -1)
-/// and +0 to +NaN. Subtracting the number of NaNs of one sign then wraps -NaN round to the top.
-/// For the smallest element the signs are swapped first.
+/// and +0 to +NaN. Subtracting the number of NaNs of one sign then wraps -NaN round to the top,
+/// and adding it wraps +NaN round to the bottom. For the smallest element the signs are swapped
+/// first.
 template <class T>
 class FloatOrder {
  public:
   using Key = T;
 
-  constexpr FloatOrder(DType type, bool smallest)
+  constexpr FloatOrder(DType type, bool smallest, bool skips_nan = false)
       : flip_(smallest ? std::numeric_limits<Key>::min() : 0),
-        nans_(static_cast<Key>((std::int64_t{1} << fraction_bits(type)) - 1)) {}
+        wrap_(static_cast<Key>(skips_nan ? -nans(type) : nans(type))),
+        top_level_(static_cast<Key>(skips_nan ? kMagnitude : kMagnitude - 2 * nans(type) + 1)) {}
 
   HWY_INLINE Vector<Key> key_of(Vector<Key> bits) const {
-    return hn::Sub(mirror_negatives(hn::Xor(bits, constant(flip_))), constant(nans_));
+    return hn::Sub(mirror_negatives(hn::Xor(bits, constant(flip_))), constant(wrap_));
   }
 
   HWY_INLINE Vector<Key> value_of(Vector<Key> keys) const {
-    return hn::Xor(mirror_negatives(hn::Add(keys, constant(nans_))), constant(flip_));
+    return hn::Xor(mirror_negatives(hn::Add(keys, constant(wrap_))), constant(flip_));
   }
 
   HWY_INLINE Vector<Key> level(Vector<Key> keys) const {
-    const auto is_upper_zero = hn::VecFromMask(Tag<Key>(), hn::Eq(keys, constant(-nans_)));
-    return hn::Min(hn::Add(keys, is_upper_zero), constant(kMagnitude - 2 * nans_ + 1));
+    const auto is_upper_zero = hn::VecFromMask(Tag<Key>(), hn::Eq(keys, constant(-wrap_)));
+    return hn::Min(hn::Add(keys, is_upper_zero), constant(top_level_));
+  }
+
+  constexpr Key least_kept() const {
+    return static_cast<Key>(std::numeric_limits<Key>::min() - (wrap_ < 0 ? 2 * wrap_ : 0));
   }
 
  private:
@@ -82,6 +90,10 @@ class FloatOrder {
     return type == DType::kFloat32 ? 23 : 52;
   }
 
+  static constexpr std::int64_t nans(DType type) {
+    return (std::int64_t{1} << fraction_bits(type)) - 1;
+  }
+
   static HWY_INLINE Vector<Key> constant(std::int64_t value) {
     return hn::Set(Tag<Key>(), static_cast<Key>(value));
   }
@@ -91,7 +103,8 @@ class FloatOrder {
   }
 
   Key flip_;
-  Key nans_;
+  Key wrap_;
+  Key top_level_;
 };
 
 /// The greatest lane.

@@ -4,6 +4,7 @@
 
 #include "base/math.hpp"
 #include "base/parallel_for.hpp"
+#include "tensor/cpu/choose_kernel.hpp"
 
 namespace warpfold::cpu {
 namespace {
@@ -18,53 +19,14 @@ constexpr std::int64_t kShortTileBytes = 8 << 10;
 constexpr std::int64_t kFewestColumns = 16;
 // Rows of one block are finished and written this many at a time.
 constexpr std::int64_t kRowsPerTile = 64;
+// A tile of softmax rows is gone over twice, so it stays in the L1 cache.
+constexpr std::int64_t kSoftmaxTileBytes = 8 << 10;
+// A transposed block of this many columns stays in the L2 cache.
+constexpr std::int64_t kMostTransposed = 64;
+// A dense run of this size is worth a call of its own, to save gathering it.
+constexpr std::int64_t kLongRunBytes = 1024;
 
-// The type that elements are cast to before they are added or multiplied. A cast that cannot
-// change the result is left out: integers wrap alike before and after, and 16-bit floats are
-// widened to float32 anyway.
-DType operand_type(DType input, DType result) {
-  if (result == DType::kFloat32 && is_floating(input) && size_of(input) == 2) return input;
-  if (result != DType::kBool && !is_floating(result) && !is_floating(input)) return input;
-  return result;
-}
-
-void choose_kernel(Plan& plan) {
-  const Problem& problem = plan.problem;
-  const Op op = problem.op;
-  DType operand = problem.input_type;
-  switch (op) {
-    case Op::kMax:
-    case Op::kMin:
-      plan.kernel = &extremum_kernel(plan.target, operand, op == Op::kMin, false);
-      break;
-    case Op::kArgmax:
-    case Op::kMaxWithIndex:
-      plan.kernel = &extremum_kernel(plan.target, operand, false, true);
-      break;
-    case Op::kArgmin:
-    case Op::kMinWithIndex:
-      plan.kernel = &extremum_kernel(plan.target, operand, true, true);
-      break;
-    case Op::kSum:
-    case Op::kMean:
-      operand = operand_type(operand, problem.result_type);
-      plan.kernel = &sum_kernel(plan.target, operand, op == Op::kMean);
-      break;
-    case Op::kProd:
-      operand = operand_type(operand, problem.result_type);
-      plan.kernel = operand == DType::kBool && problem.reduced_count > 0
-                        ? &extremum_kernel(plan.target, operand, true, false)
-                        : &product_kernel(plan.target, operand);
-      break;
-  }
-  plan.casts = {};
-  std::size_t casts = 0;
-  DType type = problem.input_type;
-  for (const DType next : {operand, plan.kernel->traits.input}) {
-    if (!keeps_bits(type, next)) plan.casts.at(casts++) = cast_between(plan.target, type, next);
-    type = next;
-  }
-}
+bool is_softmax(const Plan& plan) { return info_of(plan.problem.op).family == Family::kSoftmax; }
 
 // The innermost kept axis, unless it is too short to fill vectors and another is longer.
 int axis_to_tile(const RankVector<KeptDim>& kept, std::int64_t enough) {
@@ -79,18 +41,24 @@ void choose_loop(Plan& plan) {
   const Problem& problem = plan.problem;
   const std::int64_t enough = std::max<std::int64_t>(plan.kernel->traits.lanes, kFewestColumns);
   plan.tiled_axis = problem.kept.size() - 1;
-  if (problem.reduced_count <= plan.kernel->traits.short_count) {
+  const bool is_short = problem.reduced_count <= plan.kernel->traits.short_count;
+  if (problem.lengths) {
+    plan.loop = is_short ? Loop::kShortRows : Loop::kRows;
+    return;
+  }
+  if (is_short) {
     plan.tiled_axis = axis_to_tile(problem.kept, enough);
     const bool is_dense = plan.tiled().stride == 1 && plan.tiled().extent >= enough;
     plan.loop = is_dense ? Loop::kColumns : Loop::kShortRows;
     return;
   }
   const KeptDim& kept = plan.tiled();
-  const std::int64_t reduced_stride = problem.reduced.back().stride;
+  const std::int64_t reduced_stride = std::abs(problem.reduced.back().stride);
   if (kept.stride == 0 || (reduced_stride != 0 && reduced_stride <= kept.stride)) {
     plan.loop = Loop::kRows;
   } else {
-    plan.loop = kept.extent >= enough ? Loop::kColumns : Loop::kFewColumns;
+    const bool fills_lanes = kept.extent >= enough && plan.kernel->traits.has_long_columns;
+    plan.loop = fills_lanes ? Loop::kColumns : Loop::kFewColumns;
   }
 }
 
@@ -107,15 +75,28 @@ void order_by_index(Problem& problem) {
 
 std::int64_t widest_tile(const Plan& plan) {
   const std::int64_t most_columns = plan.kernel->traits.most_columns;
+  if (plan.problem.lengths) return 1;
   if (plan.loop == Loop::kColumns) return most_columns;
-  if (plan.loop == Loop::kFewColumns) return plan.tiled().extent;
-  if (plan.loop == Loop::kRows)
-    return plan.problem.reduced_count * size_of(plan.kernel->traits.input) <= kBlockBytes
-               ? kRowsPerTile
-               : 1;
+  if (plan.loop == Loop::kFewColumns) return kMostTransposed;
+  if (plan.loop == Loop::kRows) {
+    const std::int64_t bytes = plan.problem.reduced_count * size_of(plan.kernel->traits.input);
+    if (is_softmax(plan)) return std::max<std::int64_t>(kSoftmaxTileBytes / bytes, 1);
+    return bytes <= kBlockBytes ? kRowsPerTile : 1;
+  }
   const std::int64_t row_bytes =
       std::max<std::int64_t>(plan.problem.reduced_count, 1) * size_of(plan.problem.input_type);
   return std::clamp(floor_pow2(kShortTileBytes / row_bytes), kVectorBytes, most_columns);
+}
+
+std::int64_t positions_in_block(const Plan& plan) {
+  const KernelTraits& traits = plan.kernel->traits;
+  if (plan.uses_columns()) return traits.column_block;
+  const std::int64_t block = kBlockBytes / size_of(traits.input);
+  if (is_softmax(plan)) return block;
+  if (plan.reads_rows_in_place()) return block * traits.blocks_per_row;
+  const ReducedDim& run = plan.problem.reduced.back();
+  const bool is_long_run = run.stride == 1 && run.extent * size_of(traits.input) >= kLongRunBytes;
+  return traits.takes_any_blocks && is_long_run ? std::min(block, run.extent) : block;
 }
 
 void cut_into_tiles(Plan& plan) {
@@ -127,7 +108,9 @@ void cut_into_tiles(Plan& plan) {
     pieces = std::max(pieces, ceil_div(plan.threads, lines * plan.blocks));
   }
   plan.width = ceil_div(extent, pieces);
-  if (plan.uses_columns()) plan.width = std::min(round_up(plan.width, kVectorBytes), extent);
+  if (plan.uses_columns() && !plan.problem.lengths) {
+    plan.width = std::min(round_up(plan.width, kVectorBytes), extent);
+  }
   plan.tiles = lines * ceil_div(extent, plan.width);
 }
 
@@ -143,7 +126,10 @@ int thread_count(const Problem& problem, int limit) {
 void cut_into_tasks(Plan& plan) {
   const std::int64_t tasks = plan.threads == 1 ? 1 : plan.threads * kTasksPerThread;
   plan.tiles_per_task = std::max<std::int64_t>(plan.tiles / tasks, 1);
-  plan.blocks_per_part = ceil_pow2(ceil_div(plan.blocks, ceil_div(tasks, plan.tiles)));
+  // A softmax row that is split is weighed twice.
+  const bool stays_whole = is_softmax(plan) && plan.tiles >= plan.threads;
+  const std::int64_t parts = stays_whole ? 1 : ceil_div(tasks, plan.tiles);
+  plan.blocks_per_part = ceil_pow2(ceil_div(plan.blocks, parts));
   plan.parts = ceil_div(plan.blocks, plan.blocks_per_part);
 }
 
@@ -160,20 +146,19 @@ std::int64_t Plan::states_bytes() const { return kernel->traits.fields * padded_
 
 std::int64_t Plan::partial_bytes() const { return parts > 1 ? tiles * parts * states_bytes() : 0; }
 
-Plan make_plan(const Problem& problem, Target target, int threads) {
+Plan make_plan(const Problem& problem, Target target, const Options& options) {
   Plan plan;
   plan.problem = problem;
   plan.target = target;
   plan.gather = gather_for(target, size_of(problem.input_type));
-  choose_kernel(plan);
+  choose_kernel(plan, options.invariant);
   choose_loop(plan);
 
   const KernelTraits& traits = plan.kernel->traits;
   if (plan.uses_columns() && traits.returns_index) order_by_index(plan.problem);
-  plan.block = plan.uses_columns() ? traits.column_block : kBlockBytes / size_of(traits.input);
-  if (plan.reads_rows_in_place()) plan.block *= kBlocksPerRow;
+  plan.block = positions_in_block(plan);
   plan.blocks = std::max<std::int64_t>(ceil_div(problem.reduced_count, plan.block), 1);
-  plan.threads = thread_count(problem, threads);
+  plan.threads = thread_count(problem, options.threads);
   cut_into_tiles(plan);
   cut_into_tasks(plan);
   return plan;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "tensor/cpu/cast.hpp"
 #include "tensor/cpu/copy.hpp"
@@ -19,13 +20,15 @@ enum class Loop : std::uint8_t {
 };
 
 /// A *tile* is up to `width` neighbouring outputs along one kept axis. Its positions are cut into
-/// *blocks*. A *task* is some whole tiles, or one of the `parts` of a tile.
+/// *blocks*. A *task* is some whole tiles, or one of the `parts` of a tile. With lengths a tile is
+/// one output, which goes by kShortRows if it is short, whatever the plan's loop.
 struct Plan {
   /// For an index found by `Kernel::columns`, the reduced axes are put in the order of the index,
   /// so their strides may be negative.
   Problem problem;
   Target target;
   const Kernel* kernel;
+  std::shared_ptr<const Kernel> own_kernel;  ///< The same, if it was made for this problem.
   Gather* gather;
   std::array<Cast*, 2> casts;  ///< From the input's type to the kernel's; null where not needed.
 
@@ -51,7 +54,6 @@ struct Plan {
   std::int64_t partial_bytes() const;
 };
 
-/// `threads` is as in Options.
-Plan make_plan(const Problem& problem, Target target, int threads);
+Plan make_plan(const Problem& problem, Target target, const Options& options);
 
 }  // namespace warpfold::cpu

@@ -7,11 +7,6 @@
 namespace warpfold::cpu {
 namespace {
 
-// An odd number of cache lines, so that a buffer's lines fall into different cache sets.
-std::int64_t pitch_for(std::int64_t bytes) {
-  return (ceil_div(bytes, kVectorBytes) | 1) * kVectorBytes;
-}
-
 std::int64_t gathered_lines(const Plan& plan) {
   if (plan.loop == Loop::kRows) return plan.reads_rows_in_place() ? 0 : 1;
   if (plan.loop == Loop::kColumns) return Columns::kMostFetched;
@@ -21,48 +16,73 @@ std::int64_t gathered_lines(const Plan& plan) {
 }  // namespace
 
 Reader::Reader(const Plan& plan, Arena& arena)
-    : plan_(plan), problem_(plan.problem), element_bytes_(size_of(problem_.input_type)) {
-  const bool columns = plan.uses_columns();
+    : plan_(plan),
+      problem_(plan.problem),
+      element_bytes_(size_of(problem_.input_type)),
+      loop_(plan.loop) {
+  const KernelTraits& traits = plan.kernel->traits;
+  const bool columns = plan.uses_columns() || problem_.lengths;
   const std::int64_t length =
-      columns ? plan.padded_width() : std::min(plan.block, problem_.reduced_count);
-  gathered_pitch_bytes_ = pitch_for(length * element_bytes_);
+      std::max(columns ? plan.padded_width() : 0,
+               plan.uses_columns() ? 0 : std::min(plan.block, problem_.reduced_count));
+  // With lengths, a short row is a column.
+  const std::int64_t short_pitch_bytes = pitch_for(plan.padded_width() * element_bytes_);
+  gathered_pitch_bytes_ = problem_.lengths ? short_pitch_bytes : pitch_for(length * element_bytes_);
   converted_pitch_bytes_ = plan.casts[0] == nullptr ? 0 : pitch_for(length * 8);
   // The first converted line holds what lies between two casts.
   const auto pieces =
-      arena.divide({gathered_lines(plan) * gathered_pitch_bytes_,
+      arena.divide({std::max(gathered_lines(plan) * pitch_for(length * element_bytes_),
+                             problem_.lengths ? traits.short_count * short_pitch_bytes : 0),
                     (1 + (columns ? kMostFetched : 1)) * converted_pitch_bytes_,
-                    columns ? plan.padded_width() * plan.kernel->traits.scratch_bytes : 0});
+                    columns ? plan.padded_width() * traits.scratch_bytes : 0});
   gathered_ = pieces[0];
   converted_ = pieces[1];
   scratch = pieces[2];
-  is_short = problem_.reduced_count <= plan.kernel->traits.short_count;
 }
 
 void Reader::reduce_block(const Tile& tile, std::int64_t block, States states) {
-  tile_ = tile;
-  first = block * plan_.block;
-  count = std::min(plan_.block, problem_.reduced_count - first);
-  if (plan_.loop == Loop::kRows) return reduce_rows(states);
-  if (plan_.loop == Loop::kFewColumns) return reduce_few_columns(states);
-  reduce_columns(states);
+  open(tile, block);
+  if (loop_ == Loop::kColumns || loop_ == Loop::kShortRows) {
+    return plan_.kernel->columns(*this, states);
+  }
+  for (std::int64_t output = 0; output < tile.width; ++output) {
+    plan_.kernel->row(row(output), states, output);
+  }
 }
 
-void Reader::reduce_rows(States states) {
+void Reader::open(const Tile& tile, std::int64_t block) {
+  tile_ = tile;
+  first = block * plan_.block;
+  count = std::min(plan_.block, tile.count - first);
+  is_short = tile.count <= plan_.kernel->traits.short_count;
+  loop_ = is_short && problem_.lengths ? Loop::kShortRows : plan_.loop;
+  if (loop_ == Loop::kRows) return open_rows();
+  if (loop_ != Loop::kColumns) gather_tile();
+  if (loop_ != Loop::kFewColumns) return open_columns();
+  next_offset_bytes_ = place_of(problem_, first + count).offset * element_bytes_;
+}
+
+void Reader::open_rows() {
   const Place place = place_of(problem_, first);
-  const bool is_dense = problem_.reduced.back().stride == 1 && place.run >= count;
-  const std::int64_t row_bytes = plan_.tiled().stride * element_bytes_;
-  const std::int64_t next_bytes = first + count < problem_.reduced_count
-                                      ? place_of(problem_, first + count).offset * element_bytes_
-                                      : row_bytes;
-  const std::int64_t ahead_bytes = plan_.kernel->traits.prefetch_bytes;
-  const bool in_place = is_dense && plan_.casts[0] == nullptr;
-  for (std::int64_t output = 0; output < tile_.width; ++output) {
-    const std::byte* origin = tile_.input + output * row_bytes;
-    const std::byte* data = is_dense ? origin + place.offset * element_bytes_ : gather_row(origin);
-    // While a kernel works on a buffer the memory would be idle, so it fetches the next block.
-    const std::byte* next = in_place ? beyond(data, ahead_bytes) : beyond(origin, next_bytes);
-    plan_.kernel->row({problem_, converted(data, count, 0), first, count, next}, states, output);
+  is_dense_ = problem_.reduced.back().stride == 1 && place.run >= count;
+  block_offset_bytes_ = place.offset * element_bytes_;
+  const bool has_more = first + count < tile_.count;
+  next_offset_bytes_ =
+      (has_more ? place_of(problem_, first + count).offset : plan_.tiled().stride) * element_bytes_;
+}
+
+Row Reader::row(std::int64_t output) {
+  if (loop_ == Loop::kFewColumns) {
+    return {problem_, converted(gathered_ + output * gathered_pitch_bytes_, count, 0), first, count,
+            beyond(tile_.input, next_offset_bytes_ + output * count * element_bytes_)};
   }
+  const std::byte* origin = tile_.input + output * plan_.tiled().stride * element_bytes_;
+  const std::byte* data = is_dense_ ? origin + block_offset_bytes_ : gather_row(origin);
+  // While a kernel works on a buffer the memory would be idle, so it fetches the next block.
+  const bool in_place = is_dense_ && plan_.casts[0] == nullptr;
+  const std::byte* next = in_place ? beyond(data, plan_.kernel->traits.prefetch_bytes)
+                                   : beyond(origin, next_offset_bytes_);
+  return {problem_, converted(data, count, 0), first, count, next};
 }
 
 const std::byte* Reader::gather_row(const std::byte* origin) {
@@ -84,16 +104,6 @@ const std::byte* Reader::gather_row(const std::byte* origin) {
   return gathered_;
 }
 
-void Reader::reduce_few_columns(States states) {
-  gather_tile();
-  const std::int64_t next_bytes = place_of(problem_, first + count).offset * element_bytes_;
-  for (std::int64_t output = 0; output < tile_.width; ++output) {
-    const std::byte* data = converted(gathered_ + output * gathered_pitch_bytes_, count, 0);
-    const std::byte* next = beyond(tile_.input, next_bytes + output * count * element_bytes_);
-    plan_.kernel->row({problem_, data, first, count, next}, states, output);
-  }
-}
-
 // Makes a line of each position for short rows, and of each output for few columns.
 void Reader::gather_tile() {
   const Span outputs{tile_.width, plan_.tiled().stride};
@@ -102,7 +112,7 @@ void Reader::gather_tile() {
     const Span run{std::min(place.run, count - done), problem_.reduced.back().stride};
     const std::byte* source = tile_.input + place.offset * element_bytes_;
     const std::int64_t pitch = gathered_pitch_bytes_;
-    if (plan_.loop == Loop::kShortRows) {
+    if (loop_ == Loop::kShortRows) {
       plan_.gather(source, run, outputs, gathered_ + done * pitch, pitch);
     } else {
       plan_.gather(source, outputs, run, gathered_ + done * element_bytes_, pitch);
@@ -111,18 +121,16 @@ void Reader::gather_tile() {
   }
 }
 
-void Reader::reduce_columns(States states) {
-  if (plan_.loop == Loop::kShortRows) gather_tile();
+void Reader::open_columns() {
   width = std::max<std::int64_t>(tile_.width, plan_.kernel->traits.lanes);
   even_lines_ = nullptr;
-  if (plan_.casts[0] == nullptr && plan_.loop == Loop::kShortRows) {
+  if (plan_.casts[0] == nullptr && loop_ == Loop::kShortRows) {
     even_lines_ = gathered_;
     even_pitch_bytes_ = gathered_pitch_bytes_;
   } else if (plan_.casts[0] == nullptr && has_dense_lines() && problem_.reduced.size() == 1) {
     even_pitch_bytes_ = problem_.reduced.back().stride * element_bytes_;
     even_lines_ = tile_.input + first * even_pitch_bytes_;
   }
-  plan_.kernel->columns(*this, states);
 }
 
 bool Reader::has_dense_lines() const { return plan_.tiled().stride == 1 && tile_.width == width; }
@@ -139,7 +147,7 @@ int Reader::fetch(std::int64_t start, std::int64_t step, Lines& lines) {
   }
   for (std::int64_t at = start; at < count && fetched < kMostFetched; at += step, ++fetched) {
     const std::byte* line = nullptr;
-    if (plan_.loop == Loop::kShortRows) {
+    if (loop_ == Loop::kShortRows) {
       line = gathered_ + at * gathered_pitch_bytes_;
     } else {
       line = tile_.input + place_of(problem_, first + at).offset * element_bytes_;

@@ -2,16 +2,9 @@
 // type, and otherwise through small buffers.
 #pragma once
 
-#include "tensor/cpu/arena.hpp"
-#include "tensor/cpu/plan.hpp"
+#include "tensor/cpu/tiles.hpp"
 
 namespace warpfold::cpu {
-
-struct Tile {
-  const std::byte* input;      ///< The element at position zero of the first output.
-  std::int64_t output_offset;  ///< In elements.
-  std::int64_t width;
-};
 
 class Reader final : private Columns {
  public:
@@ -20,10 +13,18 @@ class Reader final : private Columns {
   /// Sets `states` to those of block number `block` of the tile.
   void reduce_block(const Tile& tile, std::int64_t block, States states);
 
+  /// Moves to a block, for one of the two functions below.
+  void open(const Tile& tile, std::int64_t block);
+
+  /// If the outputs are long and the loop is kRows or kFewColumns. Valid until the next call.
+  Row row(std::int64_t output);
+
+  /// Otherwise.
+  Columns& columns() { return *this; }
+
  private:
-  void reduce_rows(States states);
-  void reduce_few_columns(States states);
-  void reduce_columns(States states);
+  void open_rows();
+  void open_columns();
   bool has_dense_lines() const;
   int fetch(std::int64_t start, std::int64_t step, Lines& lines) override;
 
@@ -35,6 +36,12 @@ class Reader final : private Columns {
   const Problem& problem_;
   const std::int64_t element_bytes_;
   Tile tile_{};
+  Loop loop_;
+
+  // For rows. Offsets are from an output's first element.
+  bool is_dense_ = false;
+  std::int64_t block_offset_bytes_ = 0;
+  std::int64_t next_offset_bytes_ = 0;
 
   // Set where the lines of a block of columns are ready for the kernel, and evenly spaced.
   const std::byte* even_lines_ = nullptr;

@@ -17,11 +17,6 @@ HWY_INLINE V add_pairwise(const V (&terms)[kGroupSize]) {
                  hn::Add(hn::Add(terms[4], terms[5]), hn::Add(terms[6], terms[7])));
 }
 
-template <class V>
-HWY_INLINE auto is_finite(V values) {
-  return hn::Eq(hn::Sub(values, values), hn::Zero(hn::DFromV<V>()));
-}
-
 template <class Lane, int kFields>
 struct Adds {
   using State = Fields<Lane, kFields>;
@@ -42,10 +37,10 @@ template <int kFields>
 struct AddsFloats : Adds<double, kFields> {
   bool is_mean = false;
 
-  HWY_INLINE Vector<double> result_of(Vector<double> total, std::int64_t count) const {
+  HWY_INLINE Vector<double> result_of(Vector<double> total, Vector<double> count) const {
     const Tag<double> doubles;
     total = hn::Add(total, hn::Zero(doubles));  // A sum of negative zeros is positive.
-    if (is_mean) total = hn::Div(total, hn::Set(doubles, static_cast<double>(count)));
+    if (is_mean) total = hn::Div(total, count);
     return with_one_nan(total);
   }
 };
@@ -76,8 +71,12 @@ struct FloatSum : AddsFloats<1> {
     return result;
   }
 
+  HWY_INLINE Vector<double> result(const Vector<double>* totals, Vector<double> count) const {
+    return result_of(totals[0], count);
+  }
+
   HWY_INLINE State finish(const State& state, std::int64_t count) const {
-    return {result_of(state.field[0], count)};
+    return {result(state.field, splat(static_cast<double>(count)))};
   }
 };
 
@@ -101,10 +100,56 @@ struct DoubleSum : AddsFloats<2> {
     return result;
   }
 
+  HWY_INLINE Vector<double> result(const Vector<double>* totals, Vector<double> count) const {
+    const auto rescued = hn::Mul(result_of(totals[1], count), splat(kScale));
+    return hn::IfThenElse(is_finite(totals[0]), result_of(totals[0], count), rescued);
+  }
+
   HWY_INLINE State finish(State state, std::int64_t count) const {
-    const auto& [plain, scaled] = state.field;
-    const auto rescued = hn::Mul(result_of(scaled, count), hn::Set(Tag<double>(), kScale));
-    state.field[0] = hn::IfThenElse(is_finite(plain), result_of(plain, count), rescued);
+    state.field[0] = result(state.field, splat(static_cast<double>(count)));
+    return state;
+  }
+};
+
+// The sum with zeros in place of NaN, bit for bit, and in a last field the number of other
+// elements.
+template <class T>
+struct NanSum : Adds<double, std::is_same_v<T, double> ? 3 : 2> {
+  using Input = T;
+  using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
+  using Sum = std::conditional_t<std::is_same_v<T, double>, DoubleSum, FloatSum<float>>;
+  using State = typename NanSum::Adds::State;
+  static constexpr T kNeutral = kNan<T>;
+  static constexpr int kCountField = Sum::State::kCount;
+
+  bool is_mean = false;
+
+  static HWY_INLINE Halves<State> reduce(const Group& group) {
+    constexpr int kVectors = kStep / kLanes<Real>;
+    Vector<Real> numbers[kGroupSize][kVectors];
+    Vector<Real> counts[kVectors];
+    for (int part = 0; part < kVectors; ++part) {
+      Vector<Real> ones[kGroupSize];
+      for (int i = 0; i < kGroupSize; ++i) {
+        const auto x = load_reals<T, Real>(group[i] + part * kLanes<Real> * kSize<T>);
+        numbers[i][part] = hn::IfThenElseZero(hn::Eq(x, x), x);
+        ones[i] = hn::IfThenElseZero(hn::Eq(x, x), splat(Real{1}));
+      }
+      counts[part] = add_pairwise(ones);
+    }
+    Columns::Lines lines;
+    for (int i = 0; i < kGroupSize; ++i) lines[i] = reinterpret_cast<const std::byte*>(numbers[i]);
+    const auto sums = Sum::reduce({lines, 0});
+    Halves<State> result;
+    for (int half = 0; half < 2; ++half) {
+      for (int i = 0; i < kCountField; ++i) result.half[half].field[i] = sums.half[half].field[i];
+      result.half[half].field[kCountField] = doubles_of(counts[half % kVectors], half);
+    }
+    return result;
+  }
+
+  HWY_INLINE State finish(State state, std::int64_t /*count*/) const {
+    state.field[0] = Sum{{{}, is_mean}}.result(state.field, state.field[kCountField]);
     return state;
   }
 };
@@ -153,7 +198,11 @@ struct IntegerSum : Adds<std::int64_t, 1> {
 };
 
 template <class Reducer>
-constexpr Lanewise<Reducer> kMean{Reducer{{{}, true}}};
+constexpr Lanewise<Reducer> kMean{[] {
+  Reducer reducer;
+  reducer.is_mean = true;
+  return reducer;
+}()};
 
 template <class Reducer>
 const Kernel& sum_or_mean(bool mean) {
@@ -193,6 +242,13 @@ const Kernel& find_sum(DType type, bool mean) {
   return sum_or_mean<DoubleSum>(mean);
 }
 
+const Kernel& find_nansum(DType type, bool mean) {
+  if (type == DType::kFloat16) return sum_or_mean<NanSum<Float16>>(mean);
+  if (type == DType::kBFloat16) return sum_or_mean<NanSum<BFloat16>>(mean);
+  if (type == DType::kFloat32) return sum_or_mean<NanSum<float>>(mean);
+  return type == DType::kFloat64 ? sum_or_mean<NanSum<double>>(mean) : find_sum(type, mean);
+}
+
 }  // namespace warpfold::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -201,6 +257,10 @@ namespace warpfold::cpu {
 
 const Kernel& sum_kernel(Target target, DType type, bool mean) {
   return WARPFOLD_FOR_TARGET(target, find_sum)(type, mean);
+}
+
+const Kernel& nansum_kernel(Target target, DType type, bool mean) {
+  return WARPFOLD_FOR_TARGET(target, find_nansum)(type, mean);
 }
 
 }  // namespace warpfold::cpu
