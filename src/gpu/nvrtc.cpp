@@ -15,25 +15,6 @@
 namespace warpfold::gpu {
 namespace {
 
-using Headers = std::vector<const EmbeddedHeader*>;
-
-// NVRTC sees only the headers that a kernel names, directly or not. So the cache key covers all
-// that it reads, and a change to another header leaves the entry good.
-void add_headers_named_in(std::string_view text, Headers& headers) {
-  for (const EmbeddedHeader& header : embedded_headers()) {
-    if (std::ranges::count(headers, &header) != 0) continue;
-    if (text.find(header.name) == std::string_view::npos) continue;
-    headers.push_back(&header);
-    add_headers_named_in(header.text, headers);
-  }
-}
-
-Headers headers_for(const KernelSource& source) {
-  Headers headers;
-  add_headers_named_in(source.text, headers);
-  return headers;
-}
-
 std::vector<std::string> options_for(int architecture) {
   // Without contraction, results depend on the source alone and not on the optimiser's choices.
   std::vector<std::string> options = {
@@ -86,7 +67,7 @@ Compilation compile(const KernelSource& source, int architecture) {
   const Nvrtc& api = nvrtc();
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  for (const EmbeddedHeader* header : headers_for(source)) {
+  for (const EmbeddedHeader* header : headers_named_in(source.text)) {
     names.push_back(header->name);
     texts.push_back(header->text);
   }
@@ -122,7 +103,7 @@ std::string cached_cubin(const KernelSource& source, int architecture) {
   Digest key;
   key.add(nvrtc().identity).add(source.name).add(source.text);
   for (const std::string& option : options_for(architecture)) key.add(option);
-  for (const EmbeddedHeader* header : headers_for(source)) key.add(header->name).add(header->text);
+  for (const EmbeddedHeader* header : headers_named_in(source.text)) key.add(header->name).add(header->text);
 
   if (std::optional<std::string> cubin = read_cache(key)) return std::move(*cubin);
   std::string cubin = compile(source, architecture).cubin;
