@@ -57,6 +57,7 @@ from warpfold._native import any as any
 from warpfold._native import max as max
 from warpfold._native import min as min
 from warpfold._native import sum as sum
+from warpfold._reduction import Reduction
 from warpfold._reports import (
     Explanation,
     GpuInfo,
@@ -85,6 +86,7 @@ __all__ = [
     "Logprobs",
     "MinAndMax",
     "OutOfMemoryError",
+    "Reduction",
     "SystemInfo",
     "Trial",
     "TuneResult",

@@ -13,16 +13,16 @@ using Value = If<kSame<T, Bool>, bool, If<(sizeof(T) >= 4), T, If<kIsHalf<T>, fl
 template <class... Types>
 using Real = If<(kSame<Types, double> || ...) || !(kSame<Types, float> || ...), double, float>;
 
-/// As `cast`: floats saturate when they become integers.
+/// Converts as `cast` does, so floats saturate when they become integers. No name of a user's starts
+/// with an underscore, and so none can hide this.
 template <class To, class From>
-WARPFOLD_INLINE To convert(From value) {
-  if constexpr (!requires { value + 1; }) {
+WARPFOLD_INLINE void _assign(To& to, From value) {  // NOLINT(readability-identifier-naming)
+  if constexpr (!requires { value * 1; }) {
     static_assert(sizeof(From) == 0, "the expression must give a number");
-    return To{};
   } else if constexpr (kSame<To, bool>) {
-    return value != 0;
+    to = value != 0;
   } else {
-    return cast<To>(+value);
+    to = cast<To>(+value);
   }
 }
 

@@ -36,6 +36,7 @@ _TUNING = dict.fromkeys(("threads", "block_threads", "lanes", "unroll", "split")
 
 PEERS = {
     "warpfold": Peer("ours.calls", "ours", options={"strategy": str, "invariant": bool, **_TUNING}),
+    "user-sum": Peer("user_sum.calls", "ours", options={"invariant": bool, **_TUNING}),
     "two-phase": Peer("triton_kernels.two_phase", "ours", "cuda"),
     "floor": Peer("floor.calls", "floor"),
     "torch": Peer("pytorch.eager"),
