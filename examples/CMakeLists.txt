@@ -7,3 +7,6 @@ find_package(warpfold 0.1 REQUIRED)
 
 add_executable(scores scores.cpp)
 target_link_libraries(scores PRIVATE warpfold::warpfold)
+
+add_executable(own_reductions own_reductions.cpp)
+target_link_libraries(own_reductions PRIVATE warpfold::warpfold)

@@ -96,7 +96,9 @@ using ResultsOf = ResultTypes<decltype(std::declval<const Op&>().finish(
 template <class Op, std::size_t... kNumbers>
 constexpr bool maps(std::index_sequence<kNumbers...> /*inputs*/) {
   return requires(const Op op, typename Op::Input x) {
-    { op.map((static_cast<void>(kNumbers), x)..., device::int64{}) } -> std::same_as<typename Op::State>;
+    {
+      op.map((static_cast<void>(kNumbers), x)..., device::int64{})
+      } -> std::same_as<typename Op::State>;
   };
 }
 
@@ -117,7 +119,7 @@ constexpr bool check_reducer() {
     constexpr bool kStarts = requires(const Op op) {
       { op.identity() } -> std::same_as<State>;
     };
-    constexpr bool kMaps = maps<Op>(std::make_index_sequence<kCounted ? kInputs : 1>());
+    constexpr bool kMaps = maps<Op>(std::make_index_sequence < kCounted ? kInputs : 1 > ());
     constexpr bool kMerges = requires(const Op op, const State state) {
       { op.merge(state, state) } -> std::same_as<State>;
     };
@@ -150,12 +152,9 @@ constexpr bool check_reducer() {
 
 template <class Op>
 Signature signature_of(const Op& op, std::string name) {
-  Signature signature{std::move(name),
-                      element_type<typename Op::Input>(),
-                      device::input_count<Op>(),
-                      ResultsOf<Op>::list(),
-                      sizeof(typename Op::State),
-                      device::uses_index<Op>()};
+  Signature signature{
+      std::move(name),       element_type<typename Op::Input>(), device::input_count<Op>(),
+      ResultsOf<Op>::list(), sizeof(typename Op::State),         device::uses_index<Op>()};
   std::memcpy(signature.members.data(), &op, sizeof(Op));
   return signature;
 }

@@ -94,7 +94,8 @@ class Definition {
     if (out) {
       open_outputs(call, library, arguments, outputs, opened);
     } else {
-      for (std::size_t i = 0; i < outputs.size(); ++i) opened[i] = library.allocate(call, outputs[i]);
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        opened[i] = library.allocate(call, outputs[i]);
     }
     without_gil(work);  // Any call may compile.
 
@@ -115,7 +116,8 @@ class Definition {
   const Reduction& for_types(std::span<const ConstView> inputs, nb::handle dtype) {
     const Types types{inputs.front().dtype,
                       dtype ? std::optional(parse_dtype(dtype)) : std::nullopt};
-    if (const auto known = reductions_.find(types); known != reductions_.end()) return known->second;
+    if (const auto known = reductions_.find(types); known != reductions_.end())
+      return known->second;
 
     const nb::object made = specialise_(to_python(name_of(types.first)),
                                         to_python(types.second ? name_of(*types.second) : ""));
@@ -156,8 +158,9 @@ PyObject* call_reduction(PyObject* /*module*/, PyObject* const* values, Py_ssize
 
 void bind_reduction(nb::module_& module) {
   module.def("define_reduction", [](nb::handle name, nb::object specialise) {
-    return nb::capsule(new Definition(text_of(name), std::move(specialise)), kCapsuleName,
-                       [](void* definition) noexcept { delete static_cast<Definition*>(definition); });
+    return nb::capsule(
+        new Definition(text_of(name), std::move(specialise)), kCapsuleName,
+        [](void* definition) noexcept { delete static_cast<Definition*>(definition); });
   });
   add_function(module, "call_reduction", "(definition, /, *arguments, **options)",
                "Runs a reduction on a tuple of inputs, and returns a list of its results.",

@@ -117,7 +117,9 @@ def locate(operation: str, expressions: Iterable[Expression], log: str) -> str |
     """The compiler's first error as a message that points into the expression at fault, if any."""
     texts = {expression.label: expression.text for expression in expressions}
     lines = log.splitlines()
-    errors = [(number, found) for number, line in enumerate(lines) if (found := _ERROR.search(line))]
+    errors = [
+        (number, found) for number, line in enumerate(lines) if (found := _ERROR.search(line))
+    ]
     if not errors:
         return None
     first, message = errors[0]
@@ -136,5 +138,6 @@ def locate(operation: str, expressions: Iterable[Expression], log: str) -> str |
             rows = texts[label].split("\n")
             offset = sum(len(each) + 1 for each in rows[: row - 1]) + max(column, 0)
             offset = min(offset, len("\n".join(rows[:row])))
-            return _pointing(operation, label, texts[label], offset, message[1])
+            plain = re.sub(r"warpfold::device::(expressions::(Op::)?)?", "", message[1])
+            return _pointing(operation, label, texts[label], offset, plain)
     return None

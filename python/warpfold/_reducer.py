@@ -289,7 +289,7 @@ class Reducer:
         if finish is None:
             finish = {name: name for name in self.fields}
         named = isinstance(finish, Mapping)
-        entries = finish if isinstance(finish, Mapping) else {"result": finish}
+        entries: Mapping[Any, Any] = finish if isinstance(finish, Mapping) else {"result": finish}
         self._check_count("results", len(entries), MAX_RESULTS)
         results = {}
         for name, entry in entries.items():

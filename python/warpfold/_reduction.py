@@ -65,7 +65,8 @@ class Reduction:
     def __setstate__(self, reducer: Reducer) -> None:
         self._reducer = reducer
         self._definition = _native.define_reduction(reducer.name, reducer.specialise)
-        self._results: Any = collections.namedtuple("Results", list(reducer.results))
+        make_tuple_type: Any = collections.namedtuple
+        self._results = make_tuple_type("Results", list(reducer.results))
 
     def __repr__(self) -> str:
         reducer = self._reducer

@@ -61,7 +61,8 @@ std::string find_program(const std::string& name) {
   const char* variable = std::getenv("PATH");
   std::istringstream folders(variable != nullptr ? variable : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (folder.starts_with('/') && runnable(fs::path(folder) / name)) return fs::path(folder) / name;
+    if (folder.starts_with('/') && runnable(fs::path(folder) / name))
+      return fs::path(folder) / name;
   }
   return "";
 }
@@ -162,10 +163,10 @@ const void* load_host_code(const KernelSource& source) {
   const std::string compiler = host_compiler();
   if (compiler.empty()) {
     const char* name = chosen_compiler();
-    throw CompileError(concat(
-        name != nullptr ? concat("WARPFOLD_CXX is '", name, "', which is not a program")
-                        : "no C++ compiler is on PATH",
-        "; to compile for the CPU, install g++ or clang++, or name one in WARPFOLD_CXX"));
+    throw CompileError(
+        concat(name != nullptr ? concat("WARPFOLD_CXX is '", name, "', which is not a program")
+                               : "no C++ compiler is on PATH",
+               "; to compile for the CPU, install g++ or clang++, or name one in WARPFOLD_CXX"));
   }
 
   std::error_code ignored;

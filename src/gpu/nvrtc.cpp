@@ -103,7 +103,8 @@ std::string cached_cubin(const KernelSource& source, int architecture) {
   Digest key;
   key.add(nvrtc().identity).add(source.name).add(source.text);
   for (const std::string& option : options_for(architecture)) key.add(option);
-  for (const EmbeddedHeader* header : headers_named_in(source.text)) key.add(header->name).add(header->text);
+  for (const EmbeddedHeader* header : headers_named_in(source.text))
+    key.add(header->name).add(header->text);
 
   if (std::optional<std::string> cubin = read_cache(key)) return std::move(*cubin);
   std::string cubin = compile(source, architecture).cubin;

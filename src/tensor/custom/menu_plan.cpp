@@ -39,6 +39,9 @@ class Chooser {
     const std::int64_t packs = layout_.packs;
     const std::int64_t grid_split = wanted_split(settings_of(kGridRows));
     const bool splits = grid_split > 1;
+    const Settings block = settings_of(kBlockRows);
+    const bool few_long_rows =
+        problem_.output_count * block.geometry.threads < busy_threads_ && all_steps(block) > 2;
     const bool rows = !layout_.prefers_columns;
     const bool short_rows = packs <= kShortPacks;
     const std::pair<MenuEntry, bool> preferences[] = {
@@ -48,9 +51,9 @@ class Chooser {
         {kShortRows, short_rows},
         {kWarpRows, packs <= kWarpPacks},
         {kClusterRows, has_clusters && splits && grid_split < 4 * limits_.cluster_blocks},
-        {kGridRows, splits},
+        {kGridRows, splits || few_long_rows},
         {kBlockRows, true},
-        {kGridRows, true},
+        {kGridRows, problem_.output_count <= gpu::Scratch::kCounters},
         {kWarpRuns, packs <= kWarpPacks},
         {kBlockRuns, true},
         {kStridedColumns, short_rows},
@@ -61,9 +64,9 @@ class Chooser {
     }
     const Settings most = settings_of(kAnything);
     throw ValueError(concat(problem_.name(), ": the strides leave ", problem_.kept.size(),
-                            " kept and ", problem_.reduced.size(), " reduced axes, and the kernels ",
-                            "take ", most.kept_rank, " and ", most.reduced_rank,
-                            "; make the inputs contiguous"));
+                            " kept and ", problem_.reduced.size(),
+                            " reduced axes, and the kernels ", "take ", most.kept_rank, " and ",
+                            most.reduced_rank, "; make the inputs contiguous"));
   }
 
  private:

@@ -28,8 +28,8 @@ OpInfo info_for(const Signature& signature) {
 
 Dims checked_shape(const Signature& signature, std::span<const ConstView> inputs) {
   if (std::ssize(inputs) != signature.input_count) {
-    throw ValueError(concat(signature.name, ": ", inputs.size(), " inputs were given, but it takes ",
-                            signature.input_count));
+    throw ValueError(concat(signature.name, ": ", inputs.size(),
+                            " inputs were given, but it takes ", signature.input_count));
   }
   const Dims shape = custom::common_shape(signature.name, inputs);
   if (inputs.front().dtype != signature.input_type) {

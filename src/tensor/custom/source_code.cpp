@@ -60,11 +60,10 @@ class SourceCode final : public Code {
   };
 
   std::string reducer_text(std::string_view header) const {
-    return concat("#include \"warpfold/device/custom/expressions.cuh\"\n",
-                  "#include \"warpfold/device/", header, "\"\n", source_,
-                  "\nusing namespace warpfold::device;\n",
-                  "static_assert(sizeof(expressions::Op::State) == ", signature().state_bytes,
-                  ");\n");
+    return concat(
+        "#include \"warpfold/device/custom/expressions.cuh\"\n", "#include \"warpfold/device/",
+        header, "\"\n", source_, "\nusing namespace warpfold::device;\n",
+        "static_assert(sizeof(expressions::Op::State) == ", signature().state_bytes, ");\n");
   }
 
   gpu::KernelSource kernel_source(const Key& key) const {

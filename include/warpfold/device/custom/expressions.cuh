@@ -13,8 +13,8 @@ using Value = If<kSame<T, Bool>, bool, If<(sizeof(T) >= 4), T, If<kIsHalf<T>, fl
 template <class... Types>
 using Real = If<(kSame<Types, double> || ...) || !(kSame<Types, float> || ...), double, float>;
 
-/// Converts as `cast` does, so floats saturate when they become integers. No name of a user's starts
-/// with an underscore, and so none can hide this.
+/// Converts as `cast` does, so floats saturate when they become integers. No name of a user's
+/// starts with an underscore, and so none can hide this.
 template <class To, class From>
 WARPFOLD_INLINE void _assign(To& to, From value) {  // NOLINT(readability-identifier-naming)
   if constexpr (!requires { value * 1; }) {
@@ -32,14 +32,14 @@ WARPFOLD_INLINE void _assign(To& to, From value) {  // NOLINT(readability-identi
 #define WARPFOLD_MATH_NAME(name) __builtin_##name
 #endif
 
-#define WARPFOLD_MATH(name)                                       \
-  template <class... Types>                                       \
-  WARPFOLD_INLINE Real<Types...> name(Types... x) {               \
-    if constexpr (kSame<Real<Types...>, float>) {                 \
+#define WARPFOLD_MATH(name)                                         \
+  template <class... Types>                                         \
+  WARPFOLD_INLINE Real<Types...> name(Types... x) {                 \
+    if constexpr (kSame<Real<Types...>, float>) {                   \
       return WARPFOLD_MATH_NAME(name##f)(static_cast<float>(x)...); \
-    } else {                                                      \
-      return WARPFOLD_MATH_NAME(name)(static_cast<double>(x)...); \
-    }                                                             \
+    } else {                                                        \
+      return WARPFOLD_MATH_NAME(name)(static_cast<double>(x)...);   \
+    }                                                               \
   }
 
 // clang-format off
@@ -57,9 +57,9 @@ WARPFOLD_MATH(fabs) WARPFOLD_MATH(fmin) WARPFOLD_MATH(fmax)
 #undef WARPFOLD_MATH
 #undef WARPFOLD_MATH_NAME
 
-/// NaN wins, as in the built-in operations.
-template <class A, class B>
-WARPFOLD_INLINE auto max(A a, B b) -> decltype(a + b) {
+    /// NaN wins, as in the built-in operations.
+    template <class A, class B>
+    WARPFOLD_INLINE auto max(A a, B b) -> decltype(a + b) {
   return extreme<true, decltype(a + b)>(a, b);
 }
 

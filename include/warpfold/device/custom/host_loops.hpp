@@ -1,5 +1,5 @@
-// The loops that run a user's reducer on the CPU. The user's compiler instantiates them; the library
-// cuts rows into blocks, spreads those over threads and merges their states as a tree.
+// The loops that run a user's reducer on the CPU. The user's compiler instantiates them; the
+// library cuts rows into blocks, spreads those over threads and merges their states as a tree.
 //
 // Both loops do the same arithmetic in the same order, which depends only on the block's length.
 // Lane j takes positions j, j + kLanes and so on: kLeaves at a time as a tree while every lane has
@@ -8,14 +8,6 @@
 #pragma once
 
 #include "warpfold/device/reducer.cuh"
-
-#ifdef __CUDACC__
-#define WARPFOLD_KEEP_LOOP
-#elif defined(__clang__)
-#define WARPFOLD_KEEP_LOOP _Pragma("clang loop unroll(disable)")
-#else
-#define WARPFOLD_KEEP_LOOP _Pragma("GCC unroll 4")
-#endif
 
 namespace warpfold::device {
 
@@ -77,6 +69,16 @@ class HostLoopsOf {
     return value;
   }
 
+  // As `map_element`, to which nvcc lets no host lambda be passed.
+  template <class InputOf, class... Loaded>
+  static State map(const Op& op, const InputOf& input, int64 index, Loaded... loaded) {
+    if constexpr (sizeof...(Loaded) == input_count<Op>()) {
+      return op.map(loaded..., index);
+    } else {
+      return map(op, input, index, loaded..., input(sizeof...(Loaded)));
+    }
+  }
+
   template <class Item>
   static State leaves(const Op& op, const Item& item) {
     const auto pair = [&](int i) { return op.merge(item(i), item(i + 1)); };
@@ -94,15 +96,12 @@ class HostLoopsOf {
     for (State& state : lanes) state = op.identity();
     int64 at = 0;
     for (; at + kStep <= count; at += kStep) {
-      // Unrolled before it is vectorised, a loop over the lanes often is not vectorised at all.
-      WARPFOLD_KEEP_LOOP
       for (int j = 0; j < kLanes; ++j) {
         const State more = leaves(op, [&](int i) { return element(at + i * kLanes + j); });
         lanes[j] = op.merge(lanes[j], more);
       }
     }
     for (; at + kLanes <= count; at += kLanes) {
-      WARPFOLD_KEEP_LOOP
       for (int j = 0; j < kLanes; ++j) lanes[j] = op.merge(lanes[j], element(at + j));
     }
     for (int j = 0; at + j < count; ++j) lanes[j] = op.merge(lanes[j], element(at + j));
@@ -123,7 +122,7 @@ class HostLoopsOf {
         const auto input = [&](int n) {
           return load(block.inputs[n] + row * block.row_bytes[n] + at * kBytes);
         };
-        return map_element(op, input, index_of(at));
+        return map(op, input, index_of(at));
       });
     }
   }
@@ -133,7 +132,8 @@ class HostLoopsOf {
       fold_rows_by(*static_cast<const Op*>(op), block, static_cast<State*>(states), index_of);
     };
     if constexpr (uses_index<Op>()) {
-      if (block.indices != nullptr) return fold([all = block.indices](int64 at) { return all[at]; });
+      if (block.indices != nullptr)
+        return fold([all = block.indices](int64 at) { return all[at]; });
     }
     fold([first = block.first_index](int64 at) { return first + at; });
   }
@@ -143,7 +143,7 @@ class HostLoopsOf {
       const auto input = [&](int n) {
         return load(block.inputs[n] + block.offsets[n][at] + (first + row) * kBytes);
       };
-      return map_element(op, input, block.indices[at]);
+      return map(op, input, block.indices[at]);
     };
     const int used = block.count < kLanes ? 1 : kLanes;
     State lanes[kLanes][kStrip];
@@ -209,5 +209,3 @@ class HostLoopsOf {
 };
 
 }  // namespace warpfold::device
-
-#undef WARPFOLD_KEEP_LOOP

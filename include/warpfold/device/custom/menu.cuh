@@ -52,7 +52,9 @@ constexpr Settings menu_settings(MenuEntry entry, ReducerSizes sizes) {
                     .kept_rank = 3,
                     .reduced_rank = reduced_rank,
                     .pairwise = true,
-                    .depth = splits ? 16 : geometry.lanes == 1 ? 4 : 8,
+                    .depth = splits                ? 16
+                             : geometry.lanes == 1 ? 4
+                                                   : 8,
                     .scattered_index = access == Access::kStrided,
                     .ragged = true,
                     .any_split = splits};
