@@ -101,4 +101,11 @@ def test_filters_combine():
 def test_lists_every_shipped_experiment(capsys):
     assert main(["list"]) == 0
     names = [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]]
-    assert names == ["argmax-map", "odd-shapes", "suite", "sum-strategies", "user-sum"]
+    assert names == [
+        "argmax-map",
+        "input-orders",
+        "odd-shapes",
+        "suite",
+        "sum-strategies",
+        "user-sum",
+    ]

@@ -71,7 +71,10 @@ constexpr Settings menu_settings(MenuEntry entry, ReducerSizes sizes) {
     case MenuEntry::kClusterRows:
       return rows(512, 512, Finisher::kCluster);
     case MenuEntry::kGridRows:
-      return rows(512, 512, Finisher::kLastBlock);
+      // A grid fills only half of the card, so a light reducer keeps more loads in flight.
+      settings = rows(512, 512, Finisher::kLastBlock);
+      if (sizes.state_bytes <= 8) settings.unroll *= 2;
+      return settings;
     case MenuEntry::kVectorColumns: {
       int outputs = lesser(kPackBytes / sizes.element_bytes, 2 * unroll);
       while (outputs > 1 && outputs * sizes.state_bytes > 128) outputs /= 2;
