@@ -5,13 +5,16 @@ programs may be built on one machine and copied to another. Each shard's output 
 """
 
 import argparse
+import math
 import os
+import random
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,11 +30,21 @@ class Stage:
     parallel: bool = True
 
 
-_KERNEL_TESTS = "*/cuda-Threads.*:Streams.*:BadInput.*"
+_KERNEL_TESTS = "*/cuda-*Threads.*:*Streams.*:Bad*"
+# Tests of the planner and of NVRTC alone need no card, so `make test` has already run them.
 STAGES = {
-    "suite": Stage({"tensor": "*/cuda:MissingLibrary.*", "tensor_cuda": "*", "gpu": "*"}),
+    "suite": Stage(
+        {
+            "tensor_cuda": "*/cuda",
+            "gpu": "Array.*:Kernels.*:Scratch.*",
+            "tensor": "*/cuda:MissingLibrary.Nvrtc",
+        }
+    ),
     "no-clusters": Stage(
-        {"tensor": "Operations.Over*/cuda:KnownFaults.*/cuda:Forced.Cluster/cuda:Streams.*"},
+        {
+            "tensor": "*/Operations.OverOne*/cuda:*/Forced.Cluster/cuda:KnownFaults.*/cuda"
+            ":Softmax.Rows*/cuda:Streams.*"
+        },
         {"WARPFOLD_CLUSTERS": "0", "WARPFOLD_EARLY_LAUNCH": "0"},
     ),
     "large": Stage({"large": "*/cuda"}, parallel=False),
@@ -50,9 +63,40 @@ def sanitizer_command(tool: str) -> list[str]:
     return [str(path), f"--tool={tool}", *options]
 
 
+def list_tests(program: Path, pattern: str) -> list[str]:
+    if not program.exists():
+        raise FileNotFoundError(f"{program} is missing; run 'make build-tests'")
+    command = [str(program), "--gtest_list_tests", f"--gtest_filter={pattern}"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    tests = []
+    suite = ""
+    for line in filter(None, listing.splitlines()):
+        if line.startswith(" "):
+            tests.append(suite + line.split()[0])
+        else:
+            suite = line.split()[0]
+    return tests
+
+
+def shards_of(tests: list[str], jobs: int) -> Iterator[list[str]]:
+    """Large shards first, since each pays to start CUDA; then small ones, so all end together."""
+    if jobs > 1:
+        # Neighbours cost about the same, and would wait for the same kernels.
+        tests = random.Random(0).sample(tests, len(tests))
+    smallest = min(math.ceil(len(tests) / jobs), 3)
+    while tests:
+        size = max(len(tests) // (2 * jobs - 1), smallest)
+        yield tests[:size]
+        tests = tests[size:]
+
+
 def run_shard(
     command: list[str], environment: dict[str, str], log: Path, deadline: float
 ) -> Counter[str]:
+    if time.monotonic() > deadline:
+        log.write_text(f"Not started: the stage ran out of time.\n{command[-1]}\n")
+        print(f"--- {log} was not started", flush=True)
+        return Counter(["failed"])
     with log.open("w") as file:
         process = subprocess.Popen(
             command, env=environment, stdout=file, stderr=file, start_new_session=True
@@ -75,23 +119,17 @@ def run_shard(
 def run_stage(name: str, arguments: argparse.Namespace) -> Counter[str]:
     stage = STAGES[name]
     prefix = sanitizer_command(stage.sanitizer) if stage.sanitizer else []
-    shards = arguments.jobs if stage.parallel else 1
+    jobs = arguments.jobs if stage.parallel else 1
+    environment = os.environ | stage.environment | {"WARPFOLD_REQUIRE_CUDA": "1"}
     deadline = time.monotonic() + arguments.timeout
-    with ThreadPoolExecutor(shards) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         runs = []
         for program, usual_filter in stage.filters.items():
             path = arguments.build / "tests" / f"{program}_tests"
-            if not path.exists():
-                raise FileNotFoundError(f"{path} is missing; run 'make build-tests'")
-            command = [*prefix, str(path), f"--gtest_filter={arguments.filter or usual_filter}"]
-            for shard in range(shards):
-                environment = os.environ | stage.environment
-                environment |= {
-                    "WARPFOLD_REQUIRE_CUDA": "1",
-                    "GTEST_TOTAL_SHARDS": str(shards),
-                    "GTEST_SHARD_INDEX": str(shard),
-                }
-                log = arguments.logs / f"{name}-{program}-{shard}.log"
+            tests = list_tests(path, arguments.filter or usual_filter)
+            for number, shard in enumerate(shards_of(tests, jobs)):
+                command = [*prefix, str(path), f"--gtest_filter={':'.join(shard)}"]
+                log = arguments.logs / f"{name}-{program}-{number}.log"
                 runs.append(pool.submit(run_shard, command, environment, log, deadline))
         return sum((run.result() for run in runs), Counter())
 
@@ -115,7 +153,7 @@ def main() -> int:
         start = time.monotonic()
         try:
             counts = run_stage(name, arguments)
-        except OSError as error:
+        except (OSError, subprocess.CalledProcessError) as error:
             print(f"{name}: {error}", file=sys.stderr)
             counts = Counter(["failed"])
         print(f"{name}: {summary(counts)} in {time.monotonic() - start:.0f} s", flush=True)

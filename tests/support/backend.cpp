@@ -54,7 +54,7 @@ std::vector<std::vector<std::size_t>> BackendTest::sample(
   const std::size_t on_gpu = is_slow() ? budget.slow : budget.card;
   // Seeded by the test's name, so that tests over the same lists take different samples.
   const std::string_view name = testing::UnitTest::GetInstance()->current_test_info()->name();
-  std::uint64_t seed = 0;
+  std::uint64_t seed = ops().size();
   for (const unsigned char letter : name) seed = seed * 31 + letter;
   return cover(sizes, device().is_cuda() ? on_gpu : budget.host, seed);
 }

@@ -29,7 +29,7 @@ std::vector<Choice> all_choices(const std::vector<std::size_t>& sizes) {
 std::vector<Choice> cover(const std::vector<std::size_t>& sizes, std::size_t count,
                           std::uint64_t seed) {
   std::vector<Choice> choices = all_choices(sizes);
-  if (choices.size() <= count) return choices;
+  if (choices.size() < count) return choices;
   for (std::int64_t i = 1; i < std::ssize(choices); ++i) {
     std::swap(choices[i], choices[random_bits(seed, i) % (i + 1)]);
   }

@@ -46,12 +46,11 @@ class Forced : public BackendTest {
   }
 
   void check(Budget budget, const Tuning& tuning, const std::vector<Kind>& kinds) {
-    std::vector<Shape> served;
-    for (const Shape& shape : shapes()) {
-      if (serves(tuning, kinds.front(), shape)) served.push_back(shape);
-    }
+    // To explain a call that is served is to compile it, so the search stops at the budget.
+    const std::int64_t wanted = scaled(budget.slow, budget.card);
+    const std::size_t candidates = kinds.size() * shapes().size();
     int calls = 0;
-    for (const auto& [kind, shape] : cases(budget, kinds, served)) {
+    for (const auto& [kind, shape] : cases({candidates, candidates}, kinds, shapes())) {
       if (!serves(tuning, kind, shape)) continue;
       Call call = call_for(kind.op, shape);
       call.options.tuning = tuning;
@@ -60,7 +59,7 @@ class Forced : public BackendTest {
       const Values ties = sprinkled(one_of({1}), one_of({-1, 3, kNaN}), 2000);
       EXPECT_TRUE(is_right(call, tensor(kind.type, shape.layout, ties)));
       if (device().is_cuda()) expect_obeyed(call, input);
-      ++calls;
+      if (++calls == wanted) break;
     }
     EXPECT_GT(calls, 0) << name_of(tuning.strategy) << " with block_threads "
                         << tuning.block_threads << ", lanes " << tuning.lanes << ", unroll "
