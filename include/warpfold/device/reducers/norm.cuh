@@ -158,7 +158,8 @@ struct PowerNorm {
     if (scale == 0 || !is_finite(scale)) return cast<Result>(scale);
     // In halves, since the root alone may overflow where the scale is tiny.
     const double half = binary_exp(binary_log(state.sum) / order / 2);
-    return cast<Result>(scale * half * half);
+    const bool root_fits = half > 0x1p-500 && half < 0x1p500;
+    return cast<Result>(root_fits ? scale * (half * half) : scale * half * half);
   }
 
  private:
