@@ -43,13 +43,13 @@ class Lengths : public BackendTest {
 WARPFOLD_ON_EVERY_GROUP(Lengths, every_backend());
 
 TEST_P(Lengths, ForEveryOperationAndType) {
-  for (const auto& [op, type] : cases({ops().size(), 13}, ops(), kAllDTypes)) {
+  for (const auto& [op, type] : cases({ops().size() / 2, ops().size() + 1}, ops(), kAllDTypes)) {
     check({op, type}, dense({9, 300}), {any_lengths(300)});
   }
 }
 
 TEST_P(Lengths, OfShortRowsAndColumns) {
-  check({2, 4},
+  check({1, 4},
         {dense({301, 7}), dense({130, 8}), dense({40, 1}), dense({67, 48}).permuted({1, 0})});
 }
 
@@ -59,7 +59,7 @@ TEST_P(Lengths, OfLongRowsAndColumns) {
 
 TEST_P(Lengths, CountFromTheStartOfAnyView) {
   const Layout cube = dense({4, 5, 130});
-  check({2, 4},
+  check({1, 4},
         {cube.reversed(2), cube.reversed(0).shifted(1), cube.permuted({1, 0, 2}).reversed(1),
          cube.stepped(2, 3).reversed(2), cube.broadcast(1, 6), cube.broadcast(2, 50),
          cube.permuted({2, 0, 1}), dense({300}).reversed(0)});

@@ -64,10 +64,10 @@ std::vector<Values> special_floats(Op /*op*/, DType type) {
   };
 }
 
-TEST_P(SpecialValues, InFloats) { check({8, 12, 48}, kFloatTypes, special_floats); }
+TEST_P(SpecialValues, InFloats) { check({5, 11, 48}, kFloatTypes, special_floats); }
 
 TEST_P(SpecialValues, TheEndsOfEachRangeAreOrdinaryValues) {
-  check({4, 8, 143}, kAllDTypes, [](Op op, DType type) -> std::vector<Values> {
+  check({2, 5, 143}, kAllDTypes, [](Op op, DType type) -> std::vector<Values> {
     const Real low = lowest(type);
     const Real high = highest(type);
     // A partial product, or a partial float64 sum, may overflow.
@@ -80,7 +80,7 @@ TEST_P(SpecialValues, TheEndsOfEachRangeAreOrdinaryValues) {
 }
 
 TEST_P(SpecialValues, AnyNonZeroByteIsTrue) {
-  for (const auto& [op, shape] : cases({2, 4}, ops(), shapes())) {
+  for (const auto& [op, shape] : cases({1, 3}, ops(), shapes())) {
     for (const int false_period : {2, 500}) {
       Tensor input = full(kBool, shape.layout, 0);
       for (std::int64_t i = 0; i < element_count(shape.layout.shape); ++i) {

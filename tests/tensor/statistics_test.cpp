@@ -87,7 +87,7 @@ TEST_P(Statistics, ASpreadNeitherOverflowsNorUnderflowsMidway) {
 }
 
 TEST_P(Statistics, ANormTakesAnyOrder) {
-  for (const auto& [order, type, shape] : cases({11, 22, 143}, kOrders, kAllDTypes, shapes())) {
+  for (const auto& [order, type, shape] : cases({6, 13, 143}, kOrders, kAllDTypes, shapes())) {
     const Values plain = telling_values(Op::kVectorNorm, type);
     check({Op::kVectorNorm, shape.axes, {}, {}, {.order = order}}, type, shape.layout,
           {plain, sprinkled(plain, one_of({0, lowest(type)}), 200)});

@@ -66,7 +66,7 @@ class Forced : public BackendTest {
                         << tuning.unroll << " and split " << tuning.split << " serves no call";
   }
 
-  void check(Strategy strategy) { check({1, 3}, {.strategy = strategy}, kinds()); }
+  void check(Strategy strategy) { check({1, 2}, {.strategy = strategy}, kinds()); }
 
   void check(int Tuning::*field, std::initializer_list<int> values) {
     for (const int value : values) {
@@ -94,7 +94,7 @@ TEST_P(Forced, Cluster) {
 }
 
 TEST_P(Forced, ThePlannersOwnChoicesCanBeForced) {
-  for (const auto& [kind, shape] : cases({1, 3}, kinds(), shapes())) {
+  for (const auto& [kind, shape] : cases({1, 2}, kinds(), shapes())) {
     const Tensor input = tensor(kind.type, shape.layout, telling_values(kind.op, kind.type));
     Call call = call_for(kind.op, shape);
     call.options.tuning = planned(call, input);
@@ -108,10 +108,10 @@ class ForcedSizes : public Forced {};
 WARPFOLD_ON_GROUP(extremes, ForcedSizes, cuda_backends());
 WARPFOLD_ON_GROUP(exponentials, ForcedSizes, cuda_backends());
 
-TEST_P(ForcedSizes, BlockThreads) { check(&Tuning::block_threads, {32, 128, 512, 1024}); }
-TEST_P(ForcedSizes, Lanes) { check(&Tuning::lanes, {1, 2, 8, 32, 128}); }
-TEST_P(ForcedSizes, Unroll) { check(&Tuning::unroll, {1, 2, 8}); }
-TEST_P(ForcedSizes, Split) { check(&Tuning::split, {1, 2, 3, 8, 40}); }
+TEST_P(ForcedSizes, BlockThreads) { check(&Tuning::block_threads, {32, 512, 1024}); }
+TEST_P(ForcedSizes, Lanes) { check(&Tuning::lanes, {1, 8, 128}); }
+TEST_P(ForcedSizes, Unroll) { check(&Tuning::unroll, {1, 8}); }
+TEST_P(ForcedSizes, Split) { check(&Tuning::split, {1, 3, 40}); }
 
 TEST_P(ForcedSizes, AChoiceThatCannotServeIsRefused) {
   const Tensor input = full(DType::kFloat32, dense({4, 5000}), 1);

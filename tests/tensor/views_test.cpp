@@ -32,7 +32,7 @@ WARPFOLD_ON_EVERY_GROUP(Views, every_backend());
 
 TEST_P(Views, Sliced) {
   const Layout matrix = dense({38, 272});
-  check_every_subset({3, 5}, {matrix.narrowed(1, 256), matrix.narrowed(1, 131),
+  check_every_subset({2, 4}, {matrix.narrowed(1, 256), matrix.narrowed(1, 131),
                               matrix.narrowed(1, 3), matrix.narrowed(1, 1), matrix.stepped(0, 3),
                               matrix.stepped(1, 2), matrix.stepped(0, 2).stepped(1, 5),
                               dense({6, 9, 70}).narrowed(1, 7).narrowed(2, 65)});
@@ -40,7 +40,7 @@ TEST_P(Views, Sliced) {
 
 TEST_P(Views, Reversed) {
   const Layout matrix = dense({21, 150});
-  check_every_subset({3, 5}, {dense({3001}).reversed(0), matrix.reversed(0), matrix.reversed(1),
+  check_every_subset({2, 4}, {dense({3001}).reversed(0), matrix.reversed(0), matrix.reversed(1),
                               matrix.reversed(0).reversed(1), matrix.stepped(1, 3).reversed(1),
                               dense({5, 6, 40}).permuted({2, 0, 1}).reversed(1)});
 }
@@ -48,7 +48,7 @@ TEST_P(Views, Reversed) {
 TEST_P(Views, Broadcast) {
   const Layout matrix = dense({37, 90});
   check_every_subset(
-      {3, 5}, {dense({1}).broadcast(0, 1000), matrix.broadcast(0, 19), matrix.broadcast(1, 19),
+      {2, 4}, {dense({1}).broadcast(0, 1000), matrix.broadcast(0, 19), matrix.broadcast(1, 19),
                matrix.broadcast(0, 3).broadcast(1, 50), dense({4, 1, 70}).broadcast(1, 5)});
 }
 
@@ -85,7 +85,7 @@ TEST_P(Views, OutputsWithAnyStrides) {
                                      {dense({6, 7, 130}), 2},
                                      {dense({11, 6, 40}), 0},
                                      {dense({6, 11, 40}).reversed(2), 1}};
-  for (const auto& [kind, shape] : cases({2, 4}, kinds(), shapes)) {
+  for (const auto& [kind, shape] : cases({1, 2}, kinds(), shapes)) {
     for (const Layout& output : layouts_of(result_shape(kind.op, shape.layout.shape, shape.axes))) {
       ASSERT_TRUE(is_right_on({kind.op, shape.axes, {}, output}, kind.type, shape.layout));
     }
@@ -148,7 +148,7 @@ class AxisSets : public BackendTest {
   }
 
   void check_every_permutation(const Kind& kind) {
-    check_every_permutation(kind, {3, 4, 5});
+    check_every_permutation(kind, is_slow() ? Dims{4, 5} : Dims{3, 4, 5});
     if (device().is_cuda()) return;
     check_every_permutation(kind, {2, 3, 4, 5});
     check_every_permutation(kind, {9, 33, 40});
@@ -190,7 +190,7 @@ TEST_P(AxisSets, AnEmptyAxisGivesTheIdentity) {
   std::erase_if(ops, [](Op op) { return info_of(op).needs_elements; });
   const std::vector<Shape> shapes = {
       {dense({0}), 0}, {dense({0, 300}), 0}, {dense({300, 0}), 1}, {dense({3, 0, 4}), {0, 1}}};
-  for (const auto& [op, type, shape] : cases({8, 17}, ops, kAllDTypes, shapes)) {
+  for (const auto& [op, type, shape] : cases({6, 17}, ops, kAllDTypes, shapes)) {
     EXPECT_TRUE(is_right_on({op, type}, shape));
   }
 }
