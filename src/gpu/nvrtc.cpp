@@ -20,6 +20,7 @@ std::vector<std::string> options_for(int architecture) {
   std::vector<std::string> options = {
       concat("--gpu-architecture=sm_", architecture), "-std=c++20",  "--fmad=false",
       "--device-as-default-execution-space",          "--ftz=false", "--ptxas-options=-v"};
+  options.emplace_back("-DWARPFOLD_FLAT_BLOCKS");  // As every LaunchShape is.
   // From 12.9 NVRTC keeps a cache of its own, for which it starts the driver.
   if (nvrtc().version >= 12090) options.emplace_back("--no-cache");
   return options;
