@@ -103,7 +103,8 @@ Expected product(const Row& row) {
 std::vector<Expected> description(const Row& row) {
   const Row finite = without(row, [](Real value) { return !std::isfinite(value); });
   const auto end = [&](int sign) {
-    return finite.values.empty() ? Expected{round_to(kNaN, row.input)} : extreme(finite, sign);
+    if (!finite.values.empty()) return extreme(finite, sign);
+    return Expected{is_floating(row.input) ? kNaN : 0};
   };
   Row terms = cast_to(finite, DType::kFloat64);
   terms.result = size_of(row.input) == 8 ? DType::kFloat64 : DType::kFloat32;

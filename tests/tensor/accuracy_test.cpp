@@ -26,7 +26,7 @@ TEST_P(Accuracy, EqualTermsDoNotDriftAlongAnyAxis) {
                                      {dense({64, size / 64}), 1},
                                      {dense({1}).broadcast(0, size), 0}};
   for (const auto& [type, shape, invariant] :
-       cases({4, 7}, std::array{kFloat32, kFloat64}, shapes, std::array{false, true})) {
+       cases({4, 7, 14}, std::array{kFloat32, kFloat64}, shapes, std::array{false, true})) {
     const Tensor input = full(type, shape.layout, 0.1L);
     const Call call{.op = Op::kSum, .axes = shape.axes, .options = {.invariant = invariant}};
     const std::vector<Real> totals = results(call, input);

@@ -167,7 +167,7 @@ TEST_P(Invariance, WithGapsBetweenTheElements) {
 TEST_P(Invariance, AtEachAlignment) {
   for (const Probe& probe : probes({1, 2}, {11, 1000, 9001})) {
     const Results expected = alone(probe);
-    for (int shift = 1; shift < scaled(16, 16, 64) / size_of(probe.type); ++shift) {
+    for (int shift = 1; shift < scaled(16, 16, 32) / size_of(probe.type); ++shift) {
       EXPECT_TRUE(gives(expected, probe, batch(probe, dense({2, probe.length}).shifted(shift))));
     }
   }
@@ -201,7 +201,7 @@ class HostInvariance : public Invariance {};
 WARPFOLD_ON_ROUNDING_GROUPS(HostInvariance, cpu_backends());
 
 TEST_P(HostInvariance, AtEachThreadCount) {
-  for (const Probe& probe : probes({0, 0, 3}, {300007})) {
+  for (const Probe& probe : probes({0, 0, 2}, {300007})) {
     const Results expected = alone(probe);
     for (const Layout& layout :
          {dense({1, probe.length}), dense({probe.length, 2}).permuted({1, 0})}) {

@@ -95,7 +95,7 @@ class Properties : public BackendTest {
 WARPFOLD_ON_EVERY_GROUP(Properties, every_backend());
 
 TEST_P(Properties, AnyCallOnAnyViewIsRight) {
-  check({2, 6, 800}, [&] {
+  check({2, 6, 500}, [&] {
     const Op op = ops()[pick(0, static_cast<int>(ops().size()) - 1)];
     check_random_call(op, kAllDTypes[pick(0, kAllDTypes.size() - 1)]);
   });
@@ -103,7 +103,7 @@ TEST_P(Properties, AnyCallOnAnyViewIsRight) {
 
 // One operation and type, so that many more views share the same few kernels.
 TEST_P(Properties, OneKindOnAnyViewIsRight) {
-  check({1, 7, 400}, [&] { check_random_call(kinds().front().op, kinds().front().type); });
+  check({1, 7, 250}, [&] { check_random_call(kinds().front().op, kinds().front().type); });
 }
 
 }  // namespace

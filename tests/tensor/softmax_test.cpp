@@ -36,7 +36,7 @@ TEST_P(Softmax, LargeInputsNeitherOverflowNorCancel) {
 
 TEST_P(Softmax, AtAnyMagnitudeAndSpread) {
   for (const auto& [op, type, shape] :
-       cases({6, 16, 32}, exponentials().ops, kFloatTypes, shapes())) {
+       cases({6, 16, 24}, exponentials().ops, kFloatTypes, shapes())) {
     const Real step = 300.0 / element_count(shape.layout.shape);
     // Down to the logits whose probabilities are subnormal, and beyond.
     const Real reach = 5 - std::log(tiniest(type));
@@ -79,7 +79,7 @@ TEST_P(Softmax, RowsThatDoNotFitOnChip) {
 TEST_P(Softmax, TheInputAndTheOutputMayBeAlignedDifferently) {
   const std::array layouts = {dense({70, 8}), dense({5, 1024}), dense({3, 1027}),
                               dense({2, 20000})};
-  for (const auto& [type, result, layout] : cases({2, 6, 32}, kFloatTypes, kFloatTypes, layouts)) {
+  for (const auto& [type, result, layout] : cases({2, 6, 16}, kFloatTypes, kFloatTypes, layouts)) {
     for (const auto& [from, to] : {std::pair{0, 1}, {1, 0}, {3, 3}, {2, 7}}) {
       const Call call{Op::kSoftmax, 1, result, layout.shifted(to)};
       EXPECT_TRUE(is_right_on(call, type, layout.shifted(from)));

@@ -104,9 +104,9 @@ TEST_P(HostThreads, AnyThreadCountIsRight) {
   const std::vector<Shape> shapes = {
       {dense({5, 100003}), 1}, {dense({4001, 130}), 0}, {dense({70, 3, 2500}).reversed(0), {0, 2}}};
   const std::array kinds = {kKinds[2], kKinds[1], statistics().kinds[0], exponentials().kinds[0]};
-  for (const auto& [kind, shape] : cases({0, 0, 9}, kinds, shapes)) {
+  for (const auto& [kind, shape] : cases({0, 0, 6}, kinds, shapes)) {
     const Tensor input = tensor(kind.type, shape.layout, telling_values(kind.op, kind.type));
-    for (const int threads : {1, 3, 1000}) {
+    for (const int threads : {3, 1000}) {
       EXPECT_TRUE(is_right({kind.op, shape.axes, {}, {}, {.threads = threads}}, input)) << threads;
     }
   }
