@@ -37,6 +37,7 @@ STAGES = {
         {
             "tensor_cuda": "*/cuda",
             "gpu": "Array.*:Kernels.*:Scratch.*",
+            "custom": "*/cuda",
             "tensor": "*/cuda:MissingLibrary.Nvrtc",
         }
     ),
