@@ -127,7 +127,7 @@ class Blockwise final : public Kernel {
   Reducer reducer_;
 };
 
-/// The kernel for a floating `type`, with `Narrow` up to float32 and `Wide` for float64.
+/// The kernel for `type`: `Narrow` for floats up to float32, and otherwise `Wide` on float64.
 template <class Narrow, class Wide>
 std::shared_ptr<const Kernel> make_blockwise(DType type, const Problem& problem) {
   if (type == DType::kFloat16) return std::make_shared<Blockwise<Narrow, Float16>>(problem);

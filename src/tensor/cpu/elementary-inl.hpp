@@ -21,17 +21,24 @@ HWY_INLINE V multiply_add(V left, V right, V addend) {
   return kFused ? hn::MulAdd(left, right, addend) : hn::Add(hn::Mul(left, right), addend);
 }
 
-/// The coefficients start with that of the highest power.
+/// The coefficients start with that of the lowest power. They are taken in pairs, which halves the
+/// chain of operations that wait for each other.
 template <bool kFused, class Real, std::size_t kCount>
 HWY_INLINE Vector<Real> polynomial(Vector<Real> x, const std::array<Real, kCount>& coefficients) {
-  Vector<Real> value = splat(coefficients[0]);
-#pragma GCC unroll 16
-  for (std::size_t i = 1; i < kCount; ++i) {
-    value = multiply_add<kFused>(value, x, splat(coefficients[i]));
+  const auto pair = [&](std::size_t i) WARPFOLD_INLINE_LAMBDA {
+    if (2 * i + 1 == kCount) return splat(coefficients[2 * i]);
+    return multiply_add<kFused>(x, splat(coefficients[2 * i + 1]), splat(coefficients[2 * i]));
+  };
+  const Vector<Real> square = hn::Mul(x, x);
+  Vector<Real> value = pair((kCount - 1) / 2);
+#pragma GCC unroll 8
+  for (std::size_t i = (kCount - 1) / 2; i > 0; --i) {
+    value = multiply_add<kFused>(value, square, pair(i - 1));
   }
   return value;
 }
 
+/// kSeries approximates (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
 template <class Real>
 struct ExpConstants;
 
@@ -40,9 +47,9 @@ struct ExpConstants<float> {
   static constexpr float kUnderflow = -104;
   static constexpr float kLn2High = 0x1.62e4p-1F;
   static constexpr float kLn2Low = 0x1.7f7d1cp-20F;
-  // A minimax fit for |r| <= ln(2) / 2, with a relative error of 3e-9.
-  static constexpr std::array kSeries = {
-      0.00138144667F, 0.00836878043F, 0.0416683942F, 0.166665201F, 0.499999934F, 1.0F, 1.0F};
+  // A minimax fit, which leaves the exponential a relative error of 3e-9.
+  static constexpr std::array kSeries = {0.499999934F, 0.166665201F, 0.0416683942F, 0.00836878043F,
+                                         0.00138144667F};
 };
 
 template <>
@@ -51,9 +58,9 @@ struct ExpConstants<double> {
   static constexpr double kLn2High = 0x1.62e42feep-1;
   static constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   static constexpr std::array kSeries = [] {
-    std::array<double, 14> taylor{};
+    std::array<double, 12> taylor{};
     double factorial = 1;
-    for (int power = 0; power < 14; factorial *= ++power) taylor[13 - power] = 1 / factorial;
+    for (int power = 2; power < 14; ++power) taylor[power - 2] = 1 / (factorial *= power);
     return taylor;
   }();
 };
@@ -74,13 +81,15 @@ HWY_INLINE V raised_exp(V x) {
 
   const V rounded = multiply_add<kFused>(x, splat(std::numbers::log2e_v<Real>), splat(kRounder));
   const V twos = hn::Sub(rounded, splat(kRounder));
-  // This product is exact, so fusing it changes nothing.
+  // This product and the last are exact, so fusing them changes nothing.
   const V nearly = hn::MulAdd(twos, splat(-Constants::kLn2High), x);
   const V rest = multiply_add<kFused>(twos, splat(-Constants::kLn2Low), nearly);
   const auto bits = hn::BitCast(hn::RebindToUnsigned<Tag<Real>>(), rounded);
   const V power = hn::BitCast(Tag<Real>(), hn::ShiftLeft<kFractionBits>(bits));
+  const V series = polynomial<kFused>(rest, Constants::kSeries);
+  const V less_one = multiply_add<kFused>(series, hn::Mul(rest, rest), rest);
   return hn::IfThenZeroElse(hn::Lt(x, splat(Constants::kUnderflow)),
-                            hn::Mul(polynomial<kFused>(rest, Constants::kSeries), power));
+                            hn::MulAdd(less_one, power, power));
 }
 
 /// For `x` at most zero, or NaN.
@@ -105,7 +114,7 @@ HWY_INLINE SplitLog split_log(Vector<double> x) {
   // Of atanh(s) / s - 1, over the square of s.
   static constexpr std::array kSeries = [] {
     std::array<double, 10> taylor{};
-    for (int i = 0; i < 10; ++i) taylor[9 - i] = 1.0 / (2 * i + 3);
+    for (int i = 0; i < 10; ++i) taylor[i] = 1.0 / (2 * i + 3);
     return taylor;
   }();
   const Tag<double> doubles;

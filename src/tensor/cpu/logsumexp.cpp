@@ -67,14 +67,11 @@ struct Logprobs {
   }
 };
 
-// 16-bit floats are cast first, which costs little beside the exponentials.
 template <template <class, bool> class Reducer>
 std::shared_ptr<const Kernel> make(DType type, const Problem& problem, bool invariant) {
-  if (!is_floating(type) || type == DType::kFloat64) {
-    return std::make_shared<Blockwise<Reducer<double, false>, double>>(problem);
-  }
-  if (invariant) return std::make_shared<Blockwise<Reducer<float, false>, float>>(problem);
-  return std::make_shared<Blockwise<Reducer<float, kCanFuse>, float>>(problem);
+  using Wide = Reducer<double, false>;
+  return invariant ? make_blockwise<Reducer<float, false>, Wide>(type, problem)
+                   : make_blockwise<Reducer<float, kCanFuse>, Wide>(type, problem);
 }
 
 }  // namespace

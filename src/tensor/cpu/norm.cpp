@@ -31,21 +31,19 @@ struct Greater {
   }
 };
 
-// Order 1, and order 2 of elements whose squares are exact in float64.
-template <int kOrder>
-struct PlainNorm {
+// Order 1.
+struct SumNorm {
   using Lane = double;
   using State = Fields<double, 1>;
   static constexpr int kFields = 1;
   static constexpr std::int64_t kPrefetchBytes = 2048;
 
-  explicit PlainNorm(const Problem& /*problem*/) {}
+  explicit SumNorm(const Problem& /*problem*/) {}
 
   template <class Block>
   static HWY_INLINE State reduce(const Block& block) {
-    return block.sums([](Doubles x, std::int64_t) WARPFOLD_INLINE_LAMBDA {
-      return State{{kOrder == 1 ? hn::Abs(x) : hn::Mul(x, x)}};
-    });
+    return block.sums([](Doubles x, std::int64_t)
+                          WARPFOLD_INLINE_LAMBDA { return State{{hn::Abs(x)}}; });
   }
 
   static HWY_INLINE State merge(const State& left, const State& right) {
@@ -53,30 +51,27 @@ struct PlainNorm {
   }
 
   static HWY_INLINE State finish(const State& state, std::int64_t /*count*/) {
-    return {{with_one_nan(kOrder == 1 ? state.field[0] : hn::Sqrt(state.field[0]))}};
+    return {{with_one_nan(state.field[0])}};
   }
 };
 
-// Order 2 in float64. The state is a power of two, and the sum of the squares in units of it.
-struct ScaledNorm {
-  using Lane = double;
+// Order 2. The state is a power of two, and the sum of the squares in units of it. The unit is one
+// unless that sum comes near the ends of the range.
+template <class Real>
+struct EuclideanNorm {
+  using Lane = Real;
   using State = Fields<double, 2>;
   static constexpr int kFields = 2;
-  static constexpr std::int64_t kPrefetchBytes = kBlockBytes;
+  static constexpr std::int64_t kPrefetchBytes = 2048;
 
-  explicit ScaledNorm(const Problem& /*problem*/) {}
+  explicit EuclideanNorm(const Problem& /*problem*/) {}
 
   template <class Block>
-  static HWY_INLINE State reduce(const Block& block) {
-    // Where the maximum drops a NaN, the sum still meets it.
-    const Doubles largest = block.fold(0x1p-1000, Magnitude(), Larger());
-    const Doubles unit = hn::And(hn::Min(largest, splat(0x1p1000)), splat(kInfinity<double>));
-    const Doubles inverse = hn::Div(splat(1.0), unit);
-    const auto sums = block.sums([&](Doubles x, std::int64_t) WARPFOLD_INLINE_LAMBDA {
-      const Doubles scaled = hn::Mul(x, inverse);
-      return Fields<double, 1>{{hn::Mul(scaled, scaled)}};
-    });
-    return {{unit, sums.field[0]}};
+  static HWY_INLINE Fields<Lane, 2> reduce(const Block& block) {
+    const Vector<Lane> plain = sum_squares(block, Unchanged());
+    const auto is_safe = hn::And(hn::Gt(plain, splat(1 / kLimit)), hn::Lt(plain, splat(kLimit)));
+    if (HWY_LIKELY(hn::AllTrue(Tag<Lane>(), is_safe))) return {{splat(Lane{1}), plain}};
+    return reduce_scaled(block, hn::IfThenElseZero(is_safe, splat(Lane{1})));
   }
 
   static HWY_INLINE State merge(const State& left, const State& right) {
@@ -89,6 +84,28 @@ struct ScaledNorm {
   }
 
  private:
+  static constexpr auto kLimit = static_cast<Lane>(sizeof(Lane) == 4 ? 0x1p100 : 0x1p900);
+
+  template <class Block, class Map>
+  static HWY_INLINE Vector<Lane> sum_squares(const Block& block, const Map& map) {
+    const auto square = [&](Vector<Lane> x, std::int64_t) WARPFOLD_INLINE_LAMBDA {
+      return Fields<Lane, 1>{{hn::Mul(map(x), map(x))}};
+    };
+    return block.sums(square).field[0];
+  }
+
+  // Where `unit` is zero it is taken from the largest element. If the maximum drops a NaN, the sum
+  // still meets it.
+  template <class Block>
+  static HWY_NOINLINE Fields<Lane, 2> reduce_scaled(const Block& block, Vector<Lane> unit) {
+    const auto largest = hn::Min(block.fold(1 / kLimit, Magnitude(), Larger()), splat(kLimit));
+    unit = hn::IfThenElse(hn::Eq(unit, splat(Lane{0})), hn::And(largest, splat(kInfinity<Lane>)),
+                          unit);
+    const Vector<Lane> inverse = hn::Div(splat(Lane{1}), unit);
+    const auto scaled = [&](Vector<Lane> x) WARPFOLD_INLINE_LAMBDA { return hn::Mul(x, inverse); };
+    return {{unit, sum_squares(block, scaled)}};
+  }
+
   static HWY_INLINE Doubles squares_in(Doubles unit, const State& state) {
     const Doubles ratio = hn::Div(state.field[0], unit);
     return hn::Mul(hn::Mul(state.field[1], ratio), ratio);
@@ -197,8 +214,9 @@ std::shared_ptr<const Kernel> make_for_float32_or_64(DType type, const Problem& 
 }  // namespace
 
 std::shared_ptr<const Kernel> make_norm(DType type, const Problem& problem) {
-  if (problem.order == 2) return make_blockwise<PlainNorm<2>, ScaledNorm>(type, problem);
-  if (problem.order == 1) return make_for_float32_or_64<PlainNorm<1>, PlainNorm<1>>(type, problem);
+  if (problem.order == 2)
+    return make_blockwise<EuclideanNorm<float>, EuclideanNorm<double>>(type, problem);
+  if (problem.order == 1) return make_for_float32_or_64<SumNorm, SumNorm>(type, problem);
   if (std::isinf(problem.order)) {
     return make_for_float32_or_64<ExtremeNorm<float>, ExtremeNorm<double>>(type, problem);
   }
