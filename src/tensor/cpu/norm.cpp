@@ -57,12 +57,12 @@ struct SumNorm {
 
 // Order 2. The state is a power of two, and the sum of the squares in units of it. The unit is one
 // unless that sum comes near the ends of the range.
-template <class Real>
+template <class Real, std::int64_t kAheadBytes = 512>
 struct EuclideanNorm {
   using Lane = Real;
   using State = Fields<double, 2>;
   static constexpr int kFields = 2;
-  static constexpr std::int64_t kPrefetchBytes = 2048;
+  static constexpr std::int64_t kPrefetchBytes = kAheadBytes;
 
   explicit EuclideanNorm(const Problem& /*problem*/) {}
 
@@ -214,8 +214,12 @@ std::shared_ptr<const Kernel> make_for_float32_or_64(DType type, const Problem& 
 }  // namespace
 
 std::shared_ptr<const Kernel> make_norm(DType type, const Problem& problem) {
-  if (problem.order == 2)
-    return make_blockwise<EuclideanNorm<float>, EuclideanNorm<double>>(type, problem);
+  if (problem.order == 2) {
+    using HalfNorm = EuclideanNorm<float, 2048>;
+    if (type == DType::kFloat16) return std::make_shared<Blockwise<HalfNorm, Float16>>(problem);
+    if (type == DType::kBFloat16) return std::make_shared<Blockwise<HalfNorm, BFloat16>>(problem);
+    return make_for_float32_or_64<EuclideanNorm<float>, EuclideanNorm<double>>(type, problem);
+  }
   if (problem.order == 1) return make_for_float32_or_64<SumNorm, SumNorm>(type, problem);
   if (std::isinf(problem.order)) {
     return make_for_float32_or_64<ExtremeNorm<float>, ExtremeNorm<double>>(type, problem);
