@@ -58,10 +58,11 @@ TEST_P(Nvrtc, EveryLayout) {
 
 TEST_P(Nvrtc, EveryOperationAndType) {
   const std::vector<Shape> all = shapes();
-  const std::size_t count = std::max(all_ops().size(), kAllDTypes.size());
-  for (std::size_t i = GetParam(); i < GetParam() + count; ++i) {
-    expect_clean(all_ops()[i % all_ops().size()].op, kAllDTypes.at(i % kAllDTypes.size()),
-                 all[i % all.size()]);
+  for (std::size_t i = GetParam() == 90 ? 1 : GetParam(); const OpInfo& info : all_ops()) {
+    // Each card takes another third of the operations. The sorts have tests of their own.
+    if (++i % 3 != 0 || info.family == Family::kSort) continue;
+    const Shape& shape = info.takes(Parameter::kTokens) ? all[4] : all[i % all.size()];
+    expect_clean(info.op, kAllDTypes.at(i * 5 % kAllDTypes.size()), shape);
   }
 }
 

@@ -91,9 +91,11 @@ TEST(Plan, AnyProblemGetsAPlanWithinTheCardsLimits) {
   for (int round = 0; round < 20000; ++round) {
     const Layout layout = random_layout(random);
     const Op op = all_ops()[random() % all_ops().size()].op;
+    if (info_of(op).family == Family::kSort) continue;
+    const int rank = layout.shape.size();
+    const std::uint64_t mask = op == Op::kLogprobs ? 1 << random() % rank : random() % (1 << rank);
     const DType type = kAllDTypes.at(random() % kAllDTypes.size());
-    const Problem problem =
-        problem_of(op, type, layout, axes_of(random() % (1 << layout.shape.size())));
+    const Problem problem = problem_of(op, type, layout, axes_of(mask));
     const gpu::DeviceLimits limits = round % 2 == 0 ? h100_limits() : t4_limits();
     const bool invariant = random() % 2 == 0;
     const cuda::Plan plan = cuda::make_plan(problem, limits, {.invariant = invariant});

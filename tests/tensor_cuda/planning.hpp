@@ -18,7 +18,12 @@ inline Problem problem_of(Op op, DType type, const Layout& layout, const Axes& a
     outputs.emplace_back(nullptr, default_result_type(op, type, i), shape,
                          contiguous_strides(shape), Device::cuda());
   }
-  return make_problem(op, input, check_call(op, input, axes, outputs), outputs);
+  Options options;
+  if (info_of(op).takes(Parameter::kTokens)) {
+    options.tokens =
+        ConstView(nullptr, DType::kInt64, shape, contiguous_strides(shape), Device::cuda());
+  }
+  return make_problem(op, input, check_call(op, input, axes, outputs, options), outputs, options);
 }
 
 inline gpu::DeviceLimits t4_limits() {

@@ -45,6 +45,7 @@ WARPFOLD_DEVICE V load_if(bool wanted, const void* address) {
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %4, 0; @p ld.global" instruction " }" \
                : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])                      \
                : "r"(static_cast<int>(wanted)), "l"(address))
+  // Left undefined on purpose: given zeros, ptxas saves registers by issuing the loads one by one.
   uint32 w[4];
   if constexpr (V::kBytes == 16 && kReuse == Reuse::kNone) {
     WARPFOLD_LOAD(".L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%5];");

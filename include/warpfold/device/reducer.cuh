@@ -30,7 +30,7 @@ struct Results<Last> {
 /// - `map_first(pack, count, first_index)`: in place of that, the state of a pack's first elements.
 /// - `padding()`: an element that changes nothing when it follows others in a pack.
 /// - `kCommutative = true`: `merge` gives the very same bits either way round.
-/// - `append(state, x, index)`: `merge` with `map`, for an index above all of the state's.
+/// - `Columns<N>`: the states of N outputs, fed a vector across them at a time; see ArgExtremum.
 /// - `merge_warp(state)`: the merge of all lanes' states, in every lane, where order is immaterial.
 /// - `Running`: with `padding`, a struct with `add(pack, first_index)` for ascending packs, and
 /// `state()`.

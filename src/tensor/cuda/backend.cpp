@@ -58,6 +58,7 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
   AnyArguments arguments;
   fill_arguments(problem, arguments);
   arguments.steps = plan.steps;
+
   arguments.leaves_room = plan.leaves_room;
   arguments.parts = plan.tuning.split;
   if (plan.reducer.member != 0)

@@ -36,7 +36,7 @@ std::string settings_text(const device::Settings& settings) {
       ", .finisher = Finisher::", kFinishers.at(static_cast<int>(settings.finisher)),
       ",\n    .kept_rank = ", settings.kept_rank, ", .reduced_rank = ", settings.reduced_rank,
       ", .pairwise = ", settings.pairwise, ", .depth = ", settings.depth,
-      ", .held = ", settings.held, ", .short_columns = ", settings.short_columns,
+      ", .held = ", settings.held, ", .elementwise = ", settings.elementwise,
       ",\n    .wide_index = ", settings.wide_index,
       ", .scattered_index = ", settings.scattered_index, ", .ragged = ", settings.ragged, "}");
 }

@@ -58,6 +58,8 @@ Layout layout_of_one(const Problem& problem) {
   layout.packs = std::max<std::int64_t>(ceil_div(problem.reduced_count, layout.pack_size), 1);
   layout.row_bytes = problem.reduced_count * size_of(problem.input_type);
 
+  layout.halves = is_floating(problem.input_type) && size_of(problem.input_type) == 2;
+
   const KeptDim& outputs = problem.kept.back();
   layout.along_rows = access_along_rows(problem, layout.pack_size);
   layout.dense_rows = problem.kept.size() == 1 && problem.reduced.size() == 1 &&

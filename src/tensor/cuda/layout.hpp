@@ -10,6 +10,7 @@ struct Layout {
   int pack_size;       ///< Elements in 16 bytes.
   std::int64_t packs;  ///< In each row; at least one.
   std::int64_t row_bytes;
+  bool halves;  ///< The elements are float16 or bfloat16.
 
   device::Access along_rows;  ///< The best access for lanes that run along a row.
   bool dense_rows;            ///< Each row is contiguous, and the next follows at once.

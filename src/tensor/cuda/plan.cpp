@@ -48,7 +48,7 @@ void lay_out_threads(const Layout& layout, bool broadcasts, Plan& plan) {
     geometry.adjacent = true;
     geometry.outputs = column_outputs(layout, plan.reducer, tuning.unroll);
     settings.unroll = std::min(useful, tuning.unroll / geometry.outputs);
-    settings.short_columns = layout.packs <= 2;
+
     return;
   }
   const bool staged = !broadcasts && tuning.lanes == 1 && tuning.split == 1 && stages_rows(layout);
@@ -61,7 +61,7 @@ void lay_out_threads(const Layout& layout, bool broadcasts, Plan& plan) {
 
 // A few depths serve all lengths, so that a new length seldom needs a new kernel.
 int stack_depth(std::int64_t pushes) {
-  for (const int depth : {1, 2, 4, 8, 16}) {
+  for (const int depth : {1, 2, 3, 4, 8, 16}) {
     if (pushes <= std::int64_t{1} << depth) return depth;
   }
   return 56;
@@ -86,8 +86,22 @@ bool split_rows(const Layout& layout, const Options& options, Plan& plan) {
   if (!settings.pairwise) return pairwise;
   const int finishing_lanes = settings.geometry.for_partials(tuning.block_threads).lanes;
   const std::int64_t batches = ceil_div(tuning.split, finishing_lanes * device::kPartialsInFlight);
-  settings.depth = stack_depth(std::max(plan.steps, batches));
+  const bool warp_keeps_stack =
+      settings.geometry.warp_lanes() == device::kWarpSize && settings.geometry.outputs == 1;
+  settings.depth = stack_depth(std::max(warp_keeps_stack ? 1 : plan.steps, batches));
   return true;
+}
+
+// Packs pay off in long columns, unless the card can compare two neighbouring outputs at once.
+bool goes_elementwise(const Layout& layout, const gpu::DeviceLimits& limits, const Plan& plan) {
+  const device::Settings& settings = plan.settings;
+  if (plan.tuning.strategy != Strategy::kColumns || !plan.reducer.has_columns || settings.ragged ||
+      settings.scattered_index) {
+    return false;
+  }
+  const bool in_pairs = layout.halves && settings.geometry.outputs > 1 && limits.architecture >= 90;
+  return layout.packs <= 2 ||
+         (in_pairs && plan.steps * settings.unroll * layout.pack_size <= 1 << 16);
 }
 
 std::int64_t held_bytes(const Layout& layout, const Plan& plan) {
@@ -184,7 +198,7 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   const Layout layout = layout_of(problem);
   Plan plan{};
   plan.reducer = choose_reducer(problem);
-  const Choice choice = choose_tuning(problem, layout, plan.reducer, limits, options.tuning);
+  const Choice choice = choose_tuning(problem, layout, plan.reducer, limits, options);
   plan.tuning = choice.tuning;
   plan.reason = choice.reason;
   check_strategy(problem, plan.tuning, limits);
@@ -197,6 +211,7 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
   settings.scattered_index = !broadcasts && !problem.index_is_position();
   lay_out_threads(layout, broadcasts, plan);
   const bool keeps_order = split_rows(layout, options, plan);
+  settings.elementwise = goes_elementwise(layout, limits, plan);
   settings.finisher = finisher_for(plan.tuning, limits);
   if (broadcasts) hold_rows_if_they_fit(layout, limits, plan);
   if (settings.access == Access::kShifted && settings.reduced_rank == 1 && !keeps_order &&

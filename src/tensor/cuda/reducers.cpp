@@ -74,18 +74,25 @@ ReducerChoice choose_reducer(const Problem& problem) {
   if (problem.user != nullptr) return {"", "", problem.user->state_bytes, false, true};
   const Sizes bytes = sizes_of(problem);
   const bool integer = !is_floating(problem.result_type);
+  const auto with_index = [&](std::string_view type) -> ReducerChoice {
+    return {.header = "extremum",
+            .type = type,
+            .state_bytes = bytes.pair,
+            .exact = true,
+            .has_columns = true};
+  };
   const auto spread = [&](std::string_view type) -> ReducerChoice {
     return {"moments", type, 32, false, false, problem.correction};
   };
   switch (is_floating(problem.input_type) ? problem.op : without_skipping(problem.op)) {
     case Op::kArgmax:
-      return {"extremum", "ArgExtremum<T, true, Index, false>", bytes.pair, true};
+      return with_index("ArgExtremum<T, true, Index, false>");
     case Op::kArgmin:
-      return {"extremum", "ArgExtremum<T, false, Index, false>", bytes.pair, true};
+      return with_index("ArgExtremum<T, false, Index, false>");
     case Op::kMaxWithIndex:
-      return {"extremum", "ArgExtremum<T, true, Index, true>", bytes.pair, true};
+      return with_index("ArgExtremum<T, true, Index, true>");
     case Op::kMinWithIndex:
-      return {"extremum", "ArgExtremum<T, false, Index, true>", bytes.pair, true};
+      return with_index("ArgExtremum<T, false, Index, true>");
     case Op::kMax:
       return {"extremum", "Extremum<T, true>", bytes.value, true};
     case Op::kMin:

@@ -12,10 +12,11 @@ using std::int64_t;
 // Chosen with `warpfold tune` on Hopper cards, over the lab's suite and its odd shapes.
 constexpr int64_t kBlockThreads = 256;
 constexpr int64_t kUnroll = 4;
-constexpr int64_t kStagedRowBytes = 128;
+constexpr int64_t kStagedRowBytes = 320;
 constexpr int64_t kHeavyStateBytes = 24;   // From here, merging lanes costs as much as a few packs.
 constexpr int64_t kHeavyPacks = 16;        // So each thread then takes this many.
 constexpr int64_t kHeldPacks = 8;          // For each thread; leaves room for full occupancy.
+constexpr int64_t kLongestStretch = 128;   // Packs for each thread.
 constexpr int64_t kColumnStateBytes = 64;  // For all of a thread's outputs.
 
 constexpr int64_t kLinePacks = 8;  // A cache line.
@@ -29,13 +30,14 @@ int forced_or(int forced, int64_t chosen) {
 class Rules {
  public:
   Rules(const Problem& problem, const Layout& layout, const ReducerChoice& reducer,
-        const gpu::DeviceLimits& limits, const Tuning& forced)
+        const gpu::DeviceLimits& limits, const Options& options)
       : outputs_(problem.output_count),
         broadcasts_(problem.broadcasts()),
         layout_(layout),
         reducer_(reducer),
         limits_(limits),
-        forced_(forced),
+        forced_(options.tuning),
+        pairwise_(options.invariant && !reducer.exact),
         busy_threads_(int64_t{limits.multiprocessors} * limits.threads_per_multiprocessor / 2) {}
 
   Choice choose() const {
@@ -63,14 +65,21 @@ class Rules {
            bytes <= limits_.cluster_blocks * (limits_.shared_bytes_per_block * 3LL / 4);
   }
 
+  // Two such blocks fit on a multiprocessor, and there are enough of them: no cluster is needed.
+  bool holds_in_one_block() const {
+    return broadcasts_ && outputs_ >= limits_.multiprocessors &&
+           layout_.row_bytes <= limits_.shared_bytes_per_multiprocessor * 15 / 32;
+  }
+
   // The threads that one row deserves, in all its blocks together.
   int64_t threads_for_row() const {
     const int64_t packs = layout_.packs;
     const int64_t most = ceil_pow2(ceil_div(packs, kUnroll));
     const int64_t to_fill = ceil_div(busy_threads_, outputs_);
+    if (holds_in_one_block() && packs > 2 * kBlockThreads * kHeldPacks) return 2 * kBlockThreads;
     if (can_hold(layout_.row_bytes)) {
       return std::max(ceil_pow2(ceil_div(packs, kHeldPacks)),
-                      std::min(most, std::max<int64_t>(to_fill, 4)));
+                      std::min(ceil_pow2(ceil_div(packs, 2)), std::max<int64_t>(to_fill, 4)));
     }
     if (stages_rows(layout_)) return 1;
     if (reducer_.state_bytes >= kHeavyStateBytes) {
@@ -81,11 +90,25 @@ class Rules {
     return std::min(most, std::max(kBlockThreads, to_fill));
   }
 
+  // A cluster's barriers cost more than half a microsecond, so one large block is better where the
+  // rows alone can occupy enough of the card, or one step takes a whole row.
+  bool one_block_suffices() const {
+    return 5 * outputs_ >= 2 * limits_.multiprocessors || layout_.packs <= kMostThreads * kUnroll;
+  }
+
   int64_t block_threads_for(int64_t wanted) const {
+    if (wanted == 1 && layout_.row_bytes > kLinePacks * device::kPackBytes)
+      return kBlockThreads / 2;
+    if (wanted <= kBlockThreads) return kBlockThreads;
     if (can_hold(layout_.row_bytes)) {
-      return std::clamp(ceil_pow2(wanted / limits_.cluster_blocks), kBlockThreads, kMostThreads);
+      if (wanted <= 2 * kBlockThreads) return 2 * kBlockThreads;
+      const int64_t needed = ceil_pow2(layout_.packs / (2 * kHeldPacks * limits_.cluster_blocks));
+      return std::clamp(needed, kBlockThreads, kMostThreads);
     }
-    return wanted > 2 * kBlockThreads ? 2 * kBlockThreads : kBlockThreads;
+    const bool light =
+        reducer_.state_bytes < kHeavyStateBytes && layout_.along_rows != device::Access::kStrided;
+    return wanted >= kMostThreads && one_block_suffices() && light ? kMostThreads
+                                                                   : 2 * kBlockThreads;
   }
 
   int64_t split_for(int64_t wanted, const Tuning& tuning) const {
@@ -100,9 +123,14 @@ class Rules {
       case Strategy::kIterative:
         return std::clamp<int64_t>(ceil_div(layout_.packs, tuning.lanes * kUnroll), 2, 1 << 24);
       case Strategy::kAuto:
+        if (!broadcasts_ && tuning.lanes == kMostThreads && one_block_suffices()) return 1;
         // A cluster finishes a microsecond sooner than a grid, which is worth a few more steps.
         if (can_hold(layout_.row_bytes) || (cluster > 1 && split < 4 * cluster))
           return std::min(split, cluster);
+        // In a tree each warp streams a stretch of its own, and long ones scatter the loads.
+        if (pairwise_ && outputs_ <= limits_.multiprocessors && split > 1) {
+          return std::clamp(layout_.packs / (tuning.lanes * kLongestStretch), split, 16 * split);
+        }
         return split;
       default:
         return std::max<int64_t>(split, 2);
@@ -137,32 +165,41 @@ class Rules {
   int64_t unroll_for(const Tuning& tuning) const {
     // Held rows are read from shared memory, and small steps divide them more evenly.
     if (can_hold(layout_.row_bytes)) return 2;
-    // A grid with few threads on the card needs more loads from each.
-    const int64_t threads = std::min(outputs_, busy_threads_) * tuning.lanes * tuning.split;
+    const int64_t threads = std::min(outputs_, 2 * busy_threads_) * tuning.lanes * tuning.split;
+    // These need many registers for each pack, and are better served by more threads.
+    const bool shifts = layout_.along_rows == device::Access::kShifted && tuning.lanes < kWarp &&
+                        !stages_rows(layout_);
+    if (shifts || (reducer_.drifts && !pairwise_ && threads > busy_threads_)) return kUnroll / 2;
+    // Blocks that stay for a whole row are few, and need more loads from each thread.
     const bool long_enough = layout_.packs > kUnroll * tuning.lanes * tuning.split;
-    const bool light = layout_.along_rows == device::Access::kAligned &&
-                       reducer_.state_bytes <= 8 && !reducer_.drifts;
-    return threads <= busy_threads_ && tuning.split > 1 && long_enough && light ? 2 * kUnroll
-                                                                                : kUnroll;
+    const bool light = layout_.along_rows == device::Access::kAligned && reducer_.state_bytes <= 8;
+    return threads <= busy_threads_ && tuning.split > 1 && long_enough && light && !pairwise_
+               ? 2 * kUnroll
+               : kUnroll;
   }
 
   Tuning columns() const {
     Tuning tuning;
     tuning.strategy = Strategy::kColumns;
-    tuning.unroll = forced_or(forced_.unroll, kUnroll);
-    tuning.block_threads =
-        forced_or(forced_.block_threads, std::max<int64_t>(kBlockThreads, forced_.lanes));
+    const bool shared =
+        outputs_ < busy_threads_ * layout_.column_vector && layout_.packs > 2 && !broadcasts_;
+    const bool widest = shared && column_outputs(layout_, reducer_, 2 * kUnroll) >= kUnroll;
+    tuning.unroll = forced_or(forced_.unroll, widest ? 2 * kUnroll : kUnroll);
+    tuning.block_threads = forced_or(
+        forced_.block_threads, std::max<int64_t>((shared ? 2 : 1) * kBlockThreads, forced_.lanes));
 
     const int64_t vector = column_outputs(layout_, reducer_, tuning.unroll);
     const int64_t groups = outputs_ / vector;
     const int64_t most =
         ceil_pow2(ceil_div(layout_.packs, std::max<int64_t>(tuning.unroll / vector, 1)));
-    int64_t wanted = std::min(most, ceil_div(busy_threads_, groups));
-    const int64_t line =
-        std::min({kWarp, kLinePacks * layout_.pack_size / vector, ceil_pow2(groups)});
+    const int64_t idle_too = groups < kWarp ? ceil_pow2(groups) : groups;
+    int64_t wanted =
+        std::min(most, std::max<int64_t>(busy_threads_ / (widest ? 2 : 1) / idle_too, 1));
+    // Half a cache line across is enough, and leaves more tiles, so that fewer need a split.
+    const int64_t line = std::min(
+        {kWarp, kLinePacks * layout_.pack_size / vector / (shared ? 2 : 1), ceil_pow2(groups)});
     const bool holds = can_hold(layout_.packs * device::kPackBytes * line * vector);
-    if (holds)
-      wanted = std::max(wanted, ceil_pow2(ceil_div(layout_.packs * vector, 2 * kHeldPacks)));
+    if (holds) wanted = std::max(wanted, ceil_pow2(ceil_div(layout_.packs * vector, kHeldPacks)));
 
     const int64_t across =
         std::clamp(tuning.block_threads / floor_pow2(wanted), line, ceil_pow2(groups));
@@ -173,7 +210,12 @@ class Rules {
     const int64_t scratch_bytes = std::max(outputs_ * layout_.row_bytes / 200, int64_t{768} << 10);
     const int64_t affordable =
         holds ? limits_.cluster_blocks : scratch_bytes / (padded_outputs * reducer_.state_bytes);
-    tuning.split = forced_or(forced_.split, std::min(wanted / tuning.lanes, affordable));
+    int64_t split = std::min(wanted / tuning.lanes, affordable);
+    // Larger clusters of such blocks do not all find room at once.
+    const bool pairs_fill = 2 * padded_outputs / vector * tuning.lanes * 5 >= 2 * busy_threads_;
+    if (!holds && split <= limits_.cluster_blocks && pairs_fill)
+      split = std::min<int64_t>(split, 2);
+    tuning.split = forced_or(forced_.split, split);
     return tuning;
   }
 
@@ -183,15 +225,16 @@ class Rules {
   const ReducerChoice& reducer_;
   const gpu::DeviceLimits& limits_;
   const Tuning& forced_;
+  bool pairwise_;
   int64_t busy_threads_;  // Enough for their loads to cover the latency of memory.
 };
 
 }  // namespace
 
 Choice choose_tuning(const Problem& problem, const Layout& layout, const ReducerChoice& reducer,
-                     const gpu::DeviceLimits& limits, const Tuning& forced) {
-  Choice choice = Rules(problem, layout, reducer, limits, forced).choose();
-  if (forced.strategy != Strategy::kAuto) choice.reason = "this strategy was asked for";
+                     const gpu::DeviceLimits& limits, const Options& options) {
+  Choice choice = Rules(problem, layout, reducer, limits, options).choose();
+  if (options.tuning.strategy != Strategy::kAuto) choice.reason = "this strategy was asked for";
   return choice;
 }
 

@@ -14,9 +14,9 @@ struct Choice {
   std::string_view reason;
 };
 
-/// Completes `forced`, whose non-zero fields are kept as they are.
+/// Completes `options.tuning`, whose non-zero fields are kept as they are.
 Choice choose_tuning(const Problem& problem, const Layout& layout, const ReducerChoice& reducer,
-                     const gpu::DeviceLimits& limits, const Tuning& forced);
+                     const gpu::DeviceLimits& limits, const Options& options);
 
 /// The neighbouring outputs that a thread serves in the column strategy.
 int column_outputs(const Layout& layout, const ReducerChoice& reducer, int unroll);

@@ -37,13 +37,11 @@ class Accumulator {
   static constexpr bool kAllWhole = kSettings.access == Access::kPeeled ||
                                     (kSettings.access == Access::kAligned && !kSettings.ragged);
   static constexpr bool kFills = kPads<Op> && !kSettings.scattered_index;
-  static constexpr bool kAppends =
-      kSettings.short_columns && !kSettings.scattered_index && requires(const Op op, State state) {
-    op.append(state, T{}, 0);
-  };
+  static constexpr bool kHasRunning = requires { typename Op::Running; };
+
   // A Running state only pays when a thread folds several packs into it.
-  static constexpr bool kRuns = requires { typename Op::Running; }
-  &&kFills && (kUnroll > 1 || kSettings.access == Access::kStrided);
+  static constexpr bool kRuns =
+      kHasRunning && kFills && (kUnroll > 1 || kSettings.access == Access::kStrided);
 
  public:
   /// Whether `run` leaves the lanes of a warp merged.
@@ -111,8 +109,14 @@ class Accumulator {
   }
 
   WARPFOLD_DEVICE void run_packs(State (&states)[kOutputs]) const {
-    const Index stretch = static_cast<Index>(indexing_.call.steps) * kStepPositions;
-    const Index begin = (part_ * (Thread::kLanes / kTeam) + Thread::lane() / kTeam) * stretch;
+    // The blocks of a row take its steps in turn, which keeps their loads close together, unless
+    // the tree or the held copy needs a stretch for each.
+    constexpr bool kInTurn =
+        !kSettings.pairwise && !kSettings.held && kSettings.finisher != Finisher::kBlock;
+    const Index advance = (kInTurn ? static_cast<Index>(indexing_.call.parts) : 1) * kStepPositions;
+    const Index stretch = static_cast<Index>(indexing_.call.steps) * advance;
+    const Index team = part_ * (Thread::kLanes / kTeam) + Thread::lane() / kTeam;
+    const Index begin = team * (kInTurn ? kStepPositions : stretch);
     Index longest = longest_;
     if constexpr (kLanesMerged && kSettings.ragged) {
       longest = cluster_reduce<kWarpSize>(longest, [](Index a, Index b) { return greater(a, b); });
@@ -121,12 +125,12 @@ class Accumulator {
 
     if constexpr (kSettings.pairwise) {
       run_pairwise(begin, end, states);
-    } else if constexpr (kAppends) {
-      run_elementwise(begin, end, states);
+    } else if constexpr (kSettings.elementwise) {
+      run_elementwise(begin, end, advance, states);
     } else if constexpr (kRuns) {
       typename Op::Running running[kOutputs];
       WARPFOLD_NO_UNROLL
-      for (Index at = begin; at < end; at += kStepPositions) {
+      for (Index at = begin; at < end; at += advance) {
         step(at, [&](int, int i, const Packs<Op>& packs, int, Index position) {
           running[i].add(packs.of[0], position);
         });
@@ -137,7 +141,7 @@ class Accumulator {
       WARPFOLD_UNROLL
       for (State& state : states) state = op_.identity();
       WARPFOLD_NO_UNROLL
-      for (Index at = begin; at < end; at += kStepPositions) {
+      for (Index at = begin; at < end; at += advance) {
         step(at, [&](int, int i, const Packs<Op>& packs, int count, Index position) {
           states[i] = op_.merge(states[i], fold(packs, count, position));
         });
@@ -211,26 +215,42 @@ class Accumulator {
     }
   }
 
-  WARPFOLD_DEVICE void run_elementwise(Index begin, Index end, State (&states)[kOutputs]) const {
-    WARPFOLD_UNROLL
-    for (State& state : states) state = op_.identity();
+  // Takes the vectors across outputs as they are loaded, and numbers them in the order taken.
+  WARPFOLD_DEVICE void run_elementwise(Index begin, Index end, Index advance,
+                                       State (&states)[kOutputs]) const {
+    static_assert(kSettings.access == Access::kStrided && !kSettings.ragged &&
+                  !kSettings.scattered_index);
+    constexpr uint32 kEachStep = kUnroll * kPack;
+    const Index own = begin + Thread::lane() * kPack;
+    typename Op::template Columns<kOutputs> columns;
+    uint32 taken = 0;
     WARPFOLD_NO_UNROLL
-    for (Index at = begin + Thread::lane() * kPack; at < end; at += kTeam * kPack) {
-      const auto fetched = readers_[0].fetch(source(0), at, 0, longest_);
+    for (Index at = own; at < end; at += advance, taken += kEachStep) {
+      typename Reader<T, kSettings>::Fetched fetched[kUnroll];
       WARPFOLD_UNROLL
-      for (int ahead = 0; ahead < kPack; ++ahead) {
-        if (at + ahead >= longest_) break;
-        WARPFOLD_UNROLL
-        for (int i = 0; i < kOutputs; ++i) {
-          if (kSettings.ragged && at + ahead >= lengths_[i]) continue;
-          states[i] = op_.append(states[i], readers_[0].element(fetched, i, ahead), at + ahead);
-        }
+      for (int turn = 0; turn < kUnroll; ++turn) {
+        fetched[turn] = readers_[0].fetch(source(0), at, turn * kTeam * kPack, longest_);
       }
+      WARPFOLD_UNROLL
+      for (uint32 i = 0; i < kEachStep; ++i) {
+        if (at + i / kPack * kTeam * kPack + i % kPack >= longest_) break;
+        columns.add(fetched[i / kPack].at[i % kPack], taken + i);
+      }
+    }
+    const auto index_of = [&](uint32 number) -> Index {
+      return own + number / kEachStep * advance + number % kEachStep / kPack * kTeam * kPack +
+             number % kPack;
+    };
+    WARPFOLD_UNROLL
+    for (int i = 0; i < kOutputs; ++i) {
+      states[i] = select(own < end, columns.state(i, index_of), op_.identity());
     }
   }
 
   WARPFOLD_DEVICE void run_pairwise(Index begin, Index end, State (&states)[kOutputs]) const {
-    PairwiseStack<Op, kSettings.depth, kOutputs> stack;
+    If<kTeam == kWarpSize && kOutputs == 1, WarpStack<Op>,
+       PairwiseStack<Op, kSettings.depth, kOutputs>>
+        stack;
     WARPFOLD_NO_UNROLL
     for (Index at = begin; at < end; at += kStepPositions) {
       State leaves[kOutputs][kUnroll];

@@ -59,6 +59,7 @@ struct Call {
   /// Half of the multiprocessors stay free, so the next kernel may be placed at once. Beside a
   /// fuller grid it would be placed unevenly, which costs it far more than the head start gains.
   bool leaves_room;
+
   const char* inputs[kMaxInputs];
   Span spans[kMaxInputs];
   char* outputs[kMaxResults];

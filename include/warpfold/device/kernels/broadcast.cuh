@@ -37,7 +37,9 @@ class Writer {
   WARPFOLD_DEVICE void write_run(const T* elements, const PackAt& pack_at) const {
     constexpr int kPack = Pack<T>::kSize;
     using Packed = Vector<Output, kPack>;
-    constexpr int kAlignment = lesser(Packed::kBytes, kPackBytes);
+    // A warp's stores then fill whole sectors, which spares the cache from merging parts of them.
+    constexpr int kAlignment =
+        Thread::kLanes >= kWarpSize ? 128 : lesser(Packed::kBytes, kPackBytes);
     const Index begin = from_.begin();
     if (!has_rows() || begin >= from_.end()) return;
 

@@ -22,6 +22,36 @@ WARPFOLD_DEVICE void merge_lanes(const Op& op, typename Op::State (&states)[kCou
   }
 }
 
+/// A PairwiseStack for a state that all lanes of a warp share. Lane l keeps level l, so any depth
+/// takes the registers of one state. Every lane must make every call.
+template <class Op>
+class WarpStack {
+ public:
+  using State = typename Op::State;
+
+  WARPFOLD_DEVICE void push(const Op& op, State (&states)[1]) {
+    int level = 0;
+    WARPFOLD_NO_UNROLL
+    for (uint32 carries = pushed_++; (carries & 1) != 0; carries >>= 1) {
+      states[0] = op.merge(shuffle(kept_, level++), states[0]);
+    }
+    kept_ = select(lane_id() == level, states[0], kept_);
+  }
+
+  /// `states` is as the last `push` left it: the smallest subtree.
+  WARPFOLD_DEVICE void finish(const Op& op, State (&states)[1]) const {
+    if (pushed_ == 0) states[0] = op.identity();
+    WARPFOLD_NO_UNROLL
+    for (uint32 levels = pushed_ & (pushed_ - 1); levels != 0; levels &= levels - 1) {
+      states[0] = op.merge(shuffle(kept_, __ffs(static_cast<int>(levels)) - 1), states[0]);
+    }
+  }
+
+ private:
+  State kept_{};
+  uint32 pushed_ = 0;
+};
+
 /// Merges the states that each warp left in `shared`. See `merge_block`.
 template <Geometry kGeometry, class Op, class Sink>
 WARPFOLD_DEVICE void merge_warps(const Op& op, const typename Op::State* shared, const Sink& sink) {
@@ -122,6 +152,7 @@ WARPFOLD_DEVICE void merge_partials(const Op& op, const typename Op::State* part
   } else {
     WARPFOLD_UNROLL
     for (int i = 0; i < Thread::kOutputs; ++i) states[i] = load_batch(begin, i);
+    WARPFOLD_NO_UNROLL
     for (uint32 first = begin + kBatch; first < end; first += kBatch) {
       WARPFOLD_UNROLL
       for (int i = 0; i < Thread::kOutputs; ++i) {

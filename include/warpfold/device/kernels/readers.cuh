@@ -183,10 +183,6 @@ class StridedReader {
     }
   }
 
-  static WARPFOLD_DEVICE T element(const Fetched& fetched, int i, int ahead) {
-    return fetched.at[ahead][i];
-  }
-
  private:
   const T* row_;
 };

@@ -104,6 +104,7 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
         op, states, shared, Sinks::save(in_cluster_block(sent + part * Sinks::kOutputs, 0)));
     cluster_arrive();
     cluster_wait();
+    let_next_kernel_launch();
     if (part == 0) merge_partials<kSettings>(op, sent, parts, shared, sinks.finish());
   } else if (kSettings.any_split && parts == 1) {
     merge_block<kGeometry, Loop::kLanesMerged>(op, states, shared, sinks.finish());
@@ -112,6 +113,7 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
                                                Sinks::save(sinks.partials(part)));
     if constexpr (kFinisher == Finisher::kLastBlock) {
       if (arrives_last(call.counters + sinks.tile, parts)) {
+        let_next_kernel_launch();  // The other blocks have gone.
         merge_partials<kSettings>(op, sinks.partials(0), parts, shared, sinks.finish());
       }
     }
@@ -135,6 +137,7 @@ WARPFOLD_DEVICE void reduce_partials(const ArgumentsFor<kSettings>& call) {
                          (sinks.tile * call.earlier_parts + first) * Sinks::kOutputs;
 
   wait_for_earlier_kernels();
+  let_next_kernel_launch();
   merge_partials<kSettings>(op, earlier, lesser(call.steps, call.earlier_parts - first),
                             shared_memory<State>(), [&](int in_block, const State& state) {
                               if (parts == 1) {

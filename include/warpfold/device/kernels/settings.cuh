@@ -93,7 +93,7 @@ struct Settings {
   int depth = 0;
 
   bool held = false;  ///< The block keeps its elements in shared memory, to broadcast over them.
-  bool short_columns = false;    ///< Elements are cheaper one by one than as packs.
+  bool elementwise = false;      ///< Strided elements go to the reducer's Columns, not into packs.
   bool wide_index = false;       ///< Positions and outputs are counted in 64 bits.
   bool scattered_index = false;  ///< An element's index is not its position.
   bool ragged = false;           ///< Each row has its own length.

@@ -61,11 +61,6 @@ struct ArgExtremum {
     return select(b_beats | (!a_beats & (b.index < a.index)), b, a);
   }
 
-  static WARPFOLD_INLINE State append(State state, T value, Index index) {
-    const bool better = beats<kLargest>(widen(value), state.value);
-    return select(better | (state.index == kNone), map(value, index), state);
-  }
-
   static WARPFOLD_INLINE auto finish(State state, int64) {
     const int64 index = state.index == kNone ? -1 : static_cast<int64>(state.index);
     if constexpr (kWithValue) {
@@ -102,6 +97,41 @@ struct ArgExtremum {
 
     WARPFOLD_INLINE State state() const {
       return select(winner_first == kNone, identity(), map_pack(winner, winner_first));
+    }
+  };
+
+  /// `add` takes one element of each output, with ascending numbers from 0 to 65535.
+  template <int kCount>
+  struct Columns {
+    using Across = Vector<T, kCount>;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    static constexpr bool kInPairs = kIsHalf<T> && kCount > 1;
+#else
+    static constexpr bool kInPairs = false;
+#endif
+    Across best = Across::from([](int) { return padding(); });
+    Vector<If<kInPairs, uint16, uint32>, kCount> winners{};
+
+    WARPFOLD_INLINE void add(const Across& elements, uint32 number) {
+      if constexpr (kInPairs) {
+        WARPFOLD_UNROLL
+        for (int i = 0; i < Across::kWords; ++i) {
+          const uint32 better = pairs_beating<kLargest, T>(elements.words[i], best.words[i]);
+          best.words[i] = (elements.words[i] & better) | (best.words[i] & ~better);
+          winners.words[i] = (number * 0x10001U & better) | (winners.words[i] & ~better);
+        }
+      } else {
+        best = Across::from([&](int i) {
+          const bool better = beats<kLargest>(widen(elements[i]), widen(best[i]));
+          winners.words[i] = select(better, number, winners.words[i]);
+          return select(better, elements[i], best[i]);
+        });
+      }
+    }
+
+    template <class IndexOf>
+    WARPFOLD_INLINE State state(int i, const IndexOf& index_of) const {
+      return {widen(best[i]), index_of(winners[i])};
     }
   };
 };
