@@ -57,7 +57,7 @@ struct SumNorm {
 
 // Order 2. The state is a power of two, and the sum of the squares in units of it. The unit is one
 // unless that sum comes near the ends of the range.
-template <class Real, std::int64_t kAheadBytes = 512>
+template <class Real, std::int64_t kAheadBytes = 1024>
 struct EuclideanNorm {
   using Lane = Real;
   using State = Fields<double, 2>;
@@ -75,6 +75,9 @@ struct EuclideanNorm {
   }
 
   static HWY_INLINE State merge(const State& left, const State& right) {
+    if (HWY_LIKELY(hn::AllTrue(Tag<double>(), hn::Eq(left.field[0], right.field[0])))) {
+      return {{left.field[0], hn::Add(left.field[1], right.field[1])}};
+    }
     const Doubles unit = hn::Max(left.field[0], right.field[0]);
     return {{unit, hn::Add(squares_in(unit, left), squares_in(unit, right))}};
   }

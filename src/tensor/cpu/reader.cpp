@@ -45,8 +45,20 @@ void Reader::reduce_block(const Tile& tile, std::int64_t block, States states) {
   if (loop_ == Loop::kColumns || loop_ == Loop::kShortRows) {
     return plan_.kernel->columns(*this, states);
   }
-  for (std::int64_t output = 0; output < tile.width; ++output) {
-    plan_.kernel->row(row(output), states, output);
+  const Kernel& kernel = *plan_.kernel;
+  const std::int64_t outputs = tile.width;
+  if (!is_in_place()) {
+    for (std::int64_t output = 0; output < outputs; ++output)
+      kernel.row(row(output), states, output);
+    return;
+  }
+  // Rows may be short enough for the cost of finding each one to show.
+  const std::int64_t row_bytes = plan_.tiled().stride * element_bytes_;
+  Row current = row(0);
+  for (std::int64_t output = 0; output < outputs; ++output) {
+    kernel.row(current, states, output);
+    current.data = beyond(current.data, row_bytes);
+    current.next = beyond(current.next, row_bytes);
   }
 }
 
@@ -71,6 +83,10 @@ void Reader::open_rows() {
       (has_more ? place_of(problem_, first + count).offset : plan_.tiled().stride) * element_bytes_;
 }
 
+bool Reader::is_in_place() const {
+  return loop_ == Loop::kRows && is_dense_ && plan_.casts[0] == nullptr;
+}
+
 Row Reader::row(std::int64_t output) {
   if (loop_ == Loop::kFewColumns) {
     return {problem_, converted(gathered_ + output * gathered_pitch_bytes_, count, 0), first, count,
@@ -79,9 +95,8 @@ Row Reader::row(std::int64_t output) {
   const std::byte* origin = tile_.input + output * plan_.tiled().stride * element_bytes_;
   const std::byte* data = is_dense_ ? origin + block_offset_bytes_ : gather_row(origin);
   // While a kernel works on a buffer the memory would be idle, so it fetches the next block.
-  const bool in_place = is_dense_ && plan_.casts[0] == nullptr;
-  const std::byte* next = in_place ? beyond(data, plan_.kernel->traits.prefetch_bytes)
-                                   : beyond(origin, next_offset_bytes_);
+  const std::byte* next = is_in_place() ? beyond(data, plan_.kernel->traits.prefetch_bytes)
+                                        : beyond(origin, next_offset_bytes_);
   return {problem_, converted(data, count, 0), first, count, next};
 }
 

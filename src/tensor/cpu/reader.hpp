@@ -24,6 +24,7 @@ class Reader final : private Columns {
 
  private:
   void open_rows();
+  bool is_in_place() const;
   void open_columns();
   bool has_dense_lines() const;
   int fetch(std::int64_t start, std::int64_t step, Lines& lines) override;
