@@ -34,10 +34,12 @@ demo: build
 	@build/warpfold demo
 
 build-tests:
-	@scripts/setup.sh build test python
+	@scripts/setup.sh build test python mlir
 	@$(call compile,build,-DWARPFOLD_TESTS=ON -DWARPFOLD_PYTHON=ON \
 		-DPython_EXECUTABLE='$(CURDIR)/.venv/bin/python')
 
+# Where MLIR is installed, its tests fail rather than skip if the build did not find it.
+test: export WARPFOLD_REQUIRE_MLIR = $(wildcard /usr/lib/llvm-22/lib/libMLIR.so)
 test: build-tests
 	@$(call report,cpp python,$(call ctest,build,cpp,-LE large); $(call pytest,python))
 

@@ -42,6 +42,10 @@ else
     echo "lint: mypy" >&2
     mypy python/warpfold scripts || failed+=(mypy)
   fi
+  if ! grep -qs src/mlir/ build/compile_commands.json; then
+    echo "lint: clang-tidy skips the MLIR passes, which are not in the build" >&2
+    paths+=(':!src/mlir' ':!tests/mlir')
+  fi
   check clang-tidy '\.cpp$' python3 scripts/tidy.py --jobs "${JOBS:-$(nproc)}"
 fi
 

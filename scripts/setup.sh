@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the named purposes: build, test, python, lint.
+# Installs what is missing for the named purposes: build, test, python, mlir, lint.
 # System packages come from apt on Debian and Ubuntu; elsewhere they are only named.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -111,6 +111,11 @@ print(*tomllib.load(open("pyproject.toml", "rb"))["dependency-groups"]["dev"], s
   pip_install "${requirements[@]}"
 }
 
+# Where the distribution has no MLIR 22, the passes are left out and their tests skip.
+setup_mlir() {
+  need mlir-22-tools libmlir-22-dev llvm-22-dev
+}
+
 setup_lint() {
   # Versions of clang-format disagree, so the one that the sources follow is preferred.
   have clang-format-14 || apt_install clang-format-14
@@ -119,6 +124,6 @@ setup_lint() {
 }
 
 for purpose; do
-  declare -F "setup_$purpose" >/dev/null || fail "'$purpose' is not build, test, python or lint"
+  declare -F "setup_$purpose" >/dev/null || fail "'$purpose' is not build, test, python, mlir or lint"
   "setup_$purpose"
 done
