@@ -10,6 +10,7 @@
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
 #include "cli/json.hpp"
+#include "cli/parameter_flags.hpp"
 #include "cli/reduction.hpp"
 #include "cli/table.hpp"
 #include "cli/verbs.hpp"
@@ -20,6 +21,7 @@ namespace {
 
 struct Request {
   Reduction reduction;
+  ParameterFlags parameters;
   std::vector<Dims> shapes;
   std::optional<Dims> strides;
   std::optional<DType> input_type;
@@ -65,6 +67,11 @@ TuneResult tune_shape(const Request& request, const Dims& shape) {
   const ConstView input(nullptr, request.input_type.value_or(DType::kFloat32), shape,
                         request.strides.value_or(contiguous_strides(shape)),
                         request.device.value_or(Device::cuda()));
+  Options options = reduction.options;
+  std::optional<Array> lengths;
+  if (reduction.lengths && input.device.is_cuda()) {
+    options.lengths = lengths.emplace(reduction.lengths->to(input.device)).view();
+  }
   const ProgressLine line;
   const auto progress = [&](int finished) {
     line.show(concat("tuning ", to_string(shape), ": ", finished, " of at most ", request.trials,
@@ -72,18 +79,20 @@ TuneResult tune_shape(const Request& request, const Dims& shape) {
   };
   progress(0);
   return tune(reduction.op, input, axes_or_all(reduction.axes), output_layouts(reduction, input),
-              reduction.options,
+              options,
               {.save = !request.no_save,
                .max_trials = request.trials,
                .rotation_bytes = std::int64_t{request.rotation_mib} << 20,
                .progress = progress});
 }
 
-void run(const Request& request) {
+void run(Request request) {
   if (request.shapes.empty()) throw UsageError("tune needs a shape, as in --shape 4x102400");
+  apply_parameter_flags(request.parameters, request.reduction);
+  const Reduction& reduction = request.reduction;
   // An axis that the last shape lacks is refused before any time goes into the first.
   for (const Dims& shape : request.shapes) {
-    result_shape(request.reduction.op, shape, axes_or_all(request.reduction.axes));
+    result_shape(reduction.op, shape, axes_or_all(reduction.axes), false, reduction.options.k);
   }
 
   std::vector<TuneResult> results;
@@ -127,7 +136,8 @@ void add_tune_verb(const Command& program) {
   add_dtype_flag(verb, "--dtype", "The input's type (default: float32)", request->input_type);
   add_dtype_flag(verb, "--result-dtype", "The result's type (default: NumPy's)",
                  reduction.result_type);
-  add_axis_flag(verb, reduction.axes);
+  add_axis_flag(verb, reduction.axes, "the operation's");
+  add_parameter_flags(verb, nullptr, request->parameters);
   verb.flag("--invariant", "Tune calls that are made with --invariant",
             reduction.options.invariant);
   add_device_flag(verb, "The GPU to tune for (default: cuda:0)", request->device);

@@ -82,6 +82,22 @@ TEST_P(Large, OneRowOfMoreThan2To32Elements) {
   EXPECT_EQ(last(sum(input, -1, Options{.lengths = length.view()})), 3);
 }
 
+TEST_P(Large, TheTopOfARowOfMoreThan2To32Elements) {
+  const Array input = filled(kInt8, {k2To32 + 9}, 0);
+  set(input, k2To32 + 3, 5);
+  set(input, k2To32 + 8, 5);
+  set(input, k2To31 + 1, 7);
+  for (const std::int64_t k : {5, 3000}) {
+    Reals values = {7, 5, 5};
+    Reals indices = {k2To31 + 1, k2To32 + 3, k2To32 + 8};
+    values.resize(k, 0);
+    for (std::int64_t tie = 0; tie < k - 3; ++tie) indices.push_back(tie);
+    const auto [top, places] = topk(input, k);
+    EXPECT_EQ(values_of(top), values);
+    EXPECT_EQ(values_of(places), indices);
+  }
+}
+
 TEST_P(Large, CountsBeyond2To32) {
   const Array input = filled(kUInt8, {k2To32 + 9}, 255);
   EXPECT_EQ(last(sum(input)), 255 * (k2To32 + 9));

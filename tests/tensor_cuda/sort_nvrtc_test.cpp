@@ -17,11 +17,18 @@ class SortNvrtc : public ::testing::TestWithParam<int> {
   }
 
   static void expect_clean(DType type, const Layout& layout, std::int64_t k, bool descending) {
-    const cuda::sort::Plan plan =
-        cuda::sort::make_plan(sort_problem(type, layout, k, descending),
-                              GetParam() >= 90 ? cuda::h100_limits() : t4_limits(), {});
-    for (const Stage stage : {Stage::kSort, Stage::kCount}) {
-      if (stage == Stage::kCount && plan.method != cuda::sort::Method::kRadix) continue;
+    const gpu::DeviceLimits limits = GetParam() >= 90 ? cuda::h100_limits() : t4_limits();
+    const Problem problem = sort_problem(type, layout, k, descending);
+    const cuda::sort::Plan plan = cuda::sort::make_plan(problem, limits, {});
+    expect_clean(type, plan);
+    if (plan.method != cuda::sort::Method::kSelect) return;
+    expect_clean(type, plan_survivors(cuda::sort::survivors_of(problem, nullptr), plan, limits));
+  }
+
+  static void expect_clean(DType type, const cuda::sort::Plan& plan) {
+    for (const Stage stage : {Stage::kSort, Stage::kCount, Stage::kScan}) {
+      if (stage == Stage::kCount && plan.passes == 0) continue;
+      if (stage == Stage::kScan && !plan.scans()) continue;
       const gpu::KernelSource source = kernel_source(type, plan, stage);
       const gpu::Compilation compiled = gpu::compile(source, GetParam());
       EXPECT_EQ(compiled.spill_bytes, 0) << source.text;
@@ -34,7 +41,8 @@ class SortNvrtc : public ::testing::TestWithParam<int> {
     return {{dense({9000, 256}), 8},    {dense({9000, 1001}), 30},  {dense({9000, 1024}), 0},
             {dense({9000, 20}), 0},     {dense({900, 2100}), 0},    {dense({9, 500, 900}), 0},
             {dense({60, 150000}), 50},  {dense({900, 30001}), 500}, {dense({3, 90000, 2}), 9},
-            {dense({1, 1LL << 33}), 5}, {dense({3, 150000}), 0}};
+            {dense({1, 1LL << 33}), 5}, {dense({3, 150000}), 0},    {dense({9, 150000}), 1500},
+            {dense({1, 5000000}), 0}};
   }
 };
 INSTANTIATE_TEST_SUITE_P(, SortNvrtc, ::testing::Values(75, 80, 90), [](const auto& instance) {

@@ -22,8 +22,11 @@ TEST(SortPlan, TheMethodFollowsTheLengthAndK) {
   EXPECT_EQ(plan_of(5000, 300, 200).method, Method::kNetwork);
   EXPECT_EQ(plan_of(5000, 3000, 0).method, Method::kNetwork);
   EXPECT_EQ(plan_of(5000, 3000, 6).method, Method::kThreshold);
-  EXPECT_EQ(plan_of(8, 100000, 1000).method, Method::kThreshold);
-  EXPECT_EQ(plan_of(8, 100000, 5000).method, Method::kRadix);
+  EXPECT_EQ(plan_of(8, 100000, 200).method, Method::kThreshold);
+  EXPECT_EQ(plan_of(8, 100000, 400).method, Method::kSelect);
+  EXPECT_EQ(plan_of(8000, 100000, 400).method, Method::kThreshold);
+  EXPECT_EQ(plan_of(8, 100000, 30000).method, Method::kSelect);
+  EXPECT_EQ(plan_of(8, 100000, 70000).method, Method::kRadix);
   EXPECT_EQ(plan_of(8, 100000, 0).method, Method::kRadix);
 }
 
@@ -33,6 +36,14 @@ TEST(SortPlan, FewLongRowsAreSplit) {
   EXPECT_EQ(plan_of(8, 100000, 20).scratch_bytes, 0);
   EXPECT_EQ(plan_of(8, 100000, 20, {}, t4_limits()).tuning.strategy, Strategy::kGrid);
   EXPECT_EQ(plan_of(1, 1 << 26, 20).shape.blocks, 132);
+}
+
+TEST(SortPlan, TheBlocksOfARadixSortAreOneWave) {
+  for (const std::int64_t rows : {1, 3, 50}) {
+    const Plan plan = plan_of(rows, 5000000, 0);
+    EXPECT_LE(plan.shape.blocks, 132 * plan.resident_blocks);
+    EXPECT_GT(plan.shape.blocks, 132 * plan.resident_blocks / 2);
+  }
 }
 
 TEST(SortPlan, NearbySizesShareAKernel) {

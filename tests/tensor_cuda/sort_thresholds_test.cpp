@@ -77,10 +77,25 @@ TEST_P(SortThresholds, RowLength) {
 
 TEST_P(SortThresholds, K) {
   constexpr std::int64_t kLength = 17000;
-  ASSERT_NE(method(kLength, 2048), method(kLength, 2049));
+  ASSERT_NE(method(kLength, 256), method(kLength, 257));
+  ASSERT_NE(method(kLength, kLength / 2), method(kLength, kLength / 2 + 1));
   ASSERT_NE(method(1000, 64), method(1000, 65));
-  for (const std::int64_t k : {2048, 2049}) check(kFloat32, 1, kLength, k, true);
+  for (const std::int64_t k : {256, 257, 8500, 8501}) check(kFloat32, 1, kLength, k, true);
   for (const std::int64_t k : {64, 65}) check(kFloat32, 3, 1000, k, false);
+}
+
+TEST_P(SortThresholds, RadixSelect) {
+  check(kFloat32, 2, 9001, 700, false, {kTwoPass, 0, 0, 4, 3});
+  check(kFloat64, 2, 1500, 1500, true, {kTwoPass, 0, 0, 1, 4});
+  check(kUInt8, 3, 700, 1, true, {kTwoPass});
+  check(kBFloat16, 1, 34001, 16385, true);  // Too many survivors for the network.
+}
+
+TEST_P(SortThresholds, ScannedCounts) {
+  constexpr int kParts = device::kMostUnscannedParts + 1;
+  check(kFloat16, 2, 256 * kParts - 5, 0, false, {kIterative, 0, 0, 1, kParts});
+  check(kFloat16, 2, 256 * kParts - 5, 300, true, {kTwoPass, 0, 0, 1, kParts});
+  check(kInt8, 1, 256 * 530, 0, true, {kIterative, 0, 0, 1, 530});  // Two batches for a thread.
 }
 
 TEST_P(SortThresholds, ForcedLanes) {

@@ -117,7 +117,9 @@ std::string why_unfit(const Explanation& candidate, const Explanation& planner,
   if (local_bytes(candidate) > local_bytes(planner)) {
     return concat("spills ", local_bytes(candidate), " bytes for each thread");
   }
-  if (candidate.scratch_bytes > std::max(kFreeScratchBytes, candidate.read_bytes / 100)) {
+  // So is its scratch, which for a sort holds copies of the input.
+  if (candidate.scratch_bytes >
+      std::max({kFreeScratchBytes, candidate.read_bytes / 100, 2 * planner.scratch_bytes})) {
     return concat("needs ", format_bytes(candidate.scratch_bytes), " of scratch");
   }
   for (const LaunchSummary& launch : candidate.launches) {

@@ -58,6 +58,7 @@ class Search {
                          planner.problem, "; please report this"));
     }
     propose(strategy_seeds());
+    if (call_.op == Op::kTopk) propose({{.strategy = Strategy::kTwoPass}});  // The radix select.
     while (room() > 0 && (expand_a_leader() || !waiting_.empty())) {
       while (room() > 0 && !waiting_.empty()) try_a_batch();
     }

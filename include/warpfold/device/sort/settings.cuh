@@ -9,6 +9,14 @@ namespace warpfold::device {
 inline constexpr int kRadixBits = 8;
 inline constexpr int kRadixDigits = 1 << kRadixBits;
 
+/// Up to this many blocks of a row each add up the counts of all. For more, a launch of kScanBlocks
+/// blocks for each row does it once.
+inline constexpr int kMostUnscannedParts = 32;
+inline constexpr int kScanBlocks = 32;
+
+inline constexpr int kCountingSharedBytes = 8 * kRadixDigits;
+inline constexpr int kCutBytes = 48;  ///< What a block of a radix select keeps between launches.
+
 /// A *row* is the elements that are sorted together.
 struct SortSettings {
   int threads = 0;
@@ -24,6 +32,7 @@ struct SortSettings {
   int kept_rank = 1;
   bool wide_index = false;
   bool ragged = false;
+  bool survivors = false;  ///< The input is what a radix select gathered, with `from.indices`.
 
   bool operator==(const SortSettings&) const = default;
 
@@ -67,6 +76,10 @@ struct SortCall {
   RadixBuffer from;  ///< Null in the first pass, which reads the input.
   RadixBuffer to;    ///< Null in the last, which writes the outputs.
   int shift;         ///< Of the pass's digit.
+  char* counts;      ///< Of that digit.
+
+  char* earlier_counts;  ///< A radix select's, of the digit above; null for the highest.
+  char* cuts;
 };
 
 /// As with Arguments, those for fewer axes are a prefix of those for more.

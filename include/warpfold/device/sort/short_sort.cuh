@@ -233,23 +233,29 @@ WARPFOLD_DEVICE void sort_short_rows(const SortArgumentsFor<kSettings>& argument
     sorter.sort(own);
   }
 
+  const auto index_of = [&](uint32 place) -> typename Row::Index {
+    if constexpr (!kSettings.survivors) return place;
+    const auto* indices = reinterpret_cast<const typename Row::Index*>(arguments.from.indices);
+    return indices[(first_row + in_block) * arguments.k + place];
+  };
   constexpr int kBatch = lesser(kItems, 8);
   const auto results = static_cast<uint32>(lesser(row.length, row.k));
   uint32 rank = lane;
   WARPFOLD_NO_UNROLL
   for (; rank + (kBatch - 1) * kLanes < results; rank += kBatch * kLanes) {
-    uint32 places[kBatch];
+    typename Row::Index indices[kBatch];
     WARPFOLD_UNROLL
     for (int i = 0; i < kBatch; ++i) {
-      places[i] = sorter.place(rank, i * kLanes);
-      own[i] = sorter.element(places[i]);
+      const uint32 place = sorter.place(rank, i * kLanes);
+      own[i] = sorter.element(place);
+      indices[i] = index_of(place);
     }
     WARPFOLD_UNROLL
-    for (int i = 0; i < kBatch; ++i) row.store(rank, own[i], places[i], i * kLanes);
+    for (int i = 0; i < kBatch; ++i) row.store(rank, own[i], indices[i], i * kLanes);
   }
   WARPFOLD_NO_UNROLL
   for (; rank < results; rank += kLanes) {
-    row.store(rank, sorter.element(sorter.place(rank)), sorter.place(rank));
+    row.store(rank, sorter.element(sorter.place(rank)), index_of(sorter.place(rank)));
   }
   row.store_missing(lane, kLanes);
 }

@@ -14,6 +14,7 @@ struct EntryPoint {
 };
 
 EntryPoint entry_point(Method method, Stage stage) {
+  if (stage == Stage::kScan) return {"digits", "scan_counts"};
   switch (method) {
     case Method::kNetwork:
       return {"short_sort", "sort_short_rows"};
@@ -21,6 +22,8 @@ EntryPoint entry_point(Method method, Stage stage) {
       return {"short_select", "select_in_short_rows"};
     case Method::kThreshold:
       return {"stream_select", "select_in_stream"};
+    case Method::kSelect:
+      return {"radix_select", stage == Stage::kCount ? "count_tied_digits" : "gather_survivors"};
     case Method::kRadix:
       break;
   }
@@ -34,15 +37,17 @@ std::string settings_text(const device::SortSettings& settings) {
                 ", .kept = ", settings.kept, ",\n    .descending = ", settings.descending,
                 ", .contiguous = ", settings.contiguous, ", .across = ", settings.across,
                 ", .cluster = ", settings.cluster, ",\n    .kept_rank = ", settings.kept_rank,
-                ", .wide_index = ", settings.wide_index, ", .ragged = ", settings.ragged, "}");
+                ", .wide_index = ", settings.wide_index, ", .ragged = ", settings.ragged,
+                ", .survivors = ", settings.survivors, "}");
 }
 
 // Left alone, the compiler spends registers freely, and a multiprocessor holds too few warps to
 // cover their waits. This many blocks limits a thread to 64 registers, where those suffice.
 int least_blocks(DType type, const Plan& plan) {
   const device::SortSettings& settings = plan.settings;
-  const bool lean = size_of(type) < 8 && !settings.wide_index && plan.method != Method::kRadix &&
-                    settings.contiguous && settings.unroll <= 8;
+  if (plan.passes > 0) return plan.resident_blocks;
+  const bool lean =
+      size_of(type) < 8 && !settings.wide_index && settings.contiguous && settings.unroll <= 8;
   return lean ? std::min(1024 / settings.threads, 16) : 1;
 }
 

@@ -5,8 +5,8 @@
 
 namespace warpfold::cuda::sort {
 
-/// Only the radix sort has a kernel that counts.
-enum class Stage : std::uint8_t { kSort, kCount };
+/// Only the radix sort and the radix select have kernels that count, and that scan the counts.
+enum class Stage : std::uint8_t { kSort, kCount, kScan };
 
 gpu::KernelSource kernel_source(DType type, const Plan& plan, Stage stage);
 

@@ -23,6 +23,7 @@ constexpr int kMaxNetworkLength = 16384;
 constexpr int kMaxBoundLength = kWarpSize * kMaxItems;
 constexpr int kMaxBoundK = 64;
 constexpr int kMaxThresholdK = 2048;
+constexpr int kUsualThresholdK = 512;
 constexpr int kStreamItems = 16;
 constexpr int kMaxParts = 4096;
 
@@ -43,13 +44,24 @@ class Planner {
     check_forced_ranges(problem_, forced_);
     if (forced_.split > kMaxParts)
       refuse(problem_, "split is ", forced_.split, "; use 1 to ", kMaxParts);
+    settings_.wide_index = needs_wide_index(problem_);
+    return plan_by(choose_method());
+  }
+
+  Plan plan_for_survivors(bool wide_index) {
+    settings_.wide_index = wide_index;
+    settings_.survivors = true;
+    return plan_by(network_fits() ? Method::kNetwork : Method::kRadix);
+  }
+
+ private:
+  Plan plan_by(Method method) {
     const ReducedDim& axis = problem_.reduced.back();
     settings_.descending = problem_.descending;
     settings_.contiguous = axis.stride == 1 && axis.index_stride == 1;
     settings_.kept_rank = problem_.kept.size();
-    settings_.wide_index = needs_wide_index(problem_);
     settings_.ragged = static_cast<bool>(problem_.lengths);
-    plan_.method = choose_method();
+    plan_.method = method;
     switch (plan_.method) {
       case Method::kNetwork:
         plan_network();
@@ -62,6 +74,9 @@ class Planner {
         break;
       case Method::kRadix:
         plan_radix();
+        break;
+      case Method::kSelect:
+        plan_select();
     }
     plan_.tuning.block_threads = plan_.shape.block_threads = settings_.threads;
     plan_.tuning.lanes = settings_.lanes;
@@ -74,7 +89,6 @@ class Planner {
     return plan_;
   }
 
- private:
   template <class... Parts>
   void require(bool holds, const Parts&... parts) const {
     if (!holds) refuse(problem_, "the ", name_of(plan_.method), " method needs ", parts...);
@@ -123,15 +137,21 @@ class Planner {
                warpfold::name_of(forced_.strategy), "'; use 'auto'");
       case Strategy::kIterative:
         return Method::kRadix;
+      case Strategy::kTwoPass:
+        if (problem_.op == Op::kTopk) return Method::kSelect;
+        [[fallthrough]];
       default:
         refuse(problem_, "there is no '", warpfold::name_of(forced_.strategy),
                "' strategy for it; use 'short-rows', 'rows', 'cluster', 'grid' or 'iterative'");
     }
     const bool few_results = length_ > kMaxBoundLength && 16 * problem_.k <= length_;
-    if (network_fits() && forced_.split <= 1 && !(few_results && threshold_fits())) {
-      return method_on_chip();
-    }
-    return problem_.op == Op::kTopk && threshold_fits() ? Method::kThreshold : Method::kRadix;
+    if (network_fits() && forced_.split <= 1 && !few_results) return method_on_chip();
+    if (problem_.op != Op::kTopk) return Method::kRadix;
+    // The threshold's work grows with k. The select reads several times, at little cost from L2.
+    const bool cached = length_ * size_ <= limits_.l2_bytes / 2 / rows_;
+    if (problem_.k <= kUsualThresholdK / (cached ? 2 : 1)) return Method::kThreshold;
+    return problem_.k <= kMaxNetworkLength / 2 || 2 * problem_.k <= length_ ? Method::kSelect
+                                                                            : Method::kRadix;
   }
 
   // Many items keep most steps inside a thread, but a few rows finish sooner on more lanes.
@@ -253,40 +273,69 @@ class Planner {
     }
   }
 
-  void plan_radix() {
-    plan_.reason = "a row does not fit on chip, and many of its elements are wanted";
+  int index_size() const { return settings_.wide_index ? 8 : 4; }
+
+  // All blocks find room on the card at once, as a second wave would leave most of it idle.
+  void lay_out_parts(Strategy strategy, int items, std::int64_t least_tiles) {
     settings_.lanes = settings_.threads = device::kRadixDigits;
     require(or_else(forced_.block_threads, settings_.threads) == settings_.threads &&
                 or_else(forced_.lanes, settings_.lanes) == settings_.lanes,
             "block_threads and lanes of ", settings_.threads);
-    settings_.items = or_else(forced_.unroll, 8);
-    const std::int64_t tiles = ceil_div(length_, settings_.capacity());
-    // Each block adds up the counts of all parts of its row, which limits their number.
-    const std::int64_t filling = ceil_div(std::int64_t{limits_.multiprocessors} * 8, rows_);
-    const std::int64_t least = ceil_div(length_, std::int64_t{1} << 31);
-    const std::int64_t parts =
-        clamp(filling, least, std::min<std::int64_t>(tiles, 3 * limits_.multiprocessors));
-    const int split = or_else(forced_.split, ceil_div(tiles, ceil_div(tiles, parts)));
-    require(split >= least, "a split of at least ", least);
-    plan_.steps = ceil_div(tiles, split);
-    plan_.passes = size_;
-    plan_.tuning = {.strategy = Strategy::kIterative, .unroll = settings_.items, .split = split};
-    plan_.shape.blocks = rows_ * split;
-
-    const int index_size = settings_.wide_index ? 8 : 4;
-    constexpr int kWarps = device::kRadixDigits / kWarpSize;
-    plan_.shape.shared_bytes = (kWarps + device::kRadixDigits) * index_size +
-                               kWarps * device::kRadixDigits * 4 +
-                               settings_.capacity() * (index_size + size_);
     if (rows_ > (std::int64_t{1} << 48) / length_) {
       throw OutOfMemoryError(concat(problem_.name(), ": no GPU has scratch memory for ", rows_,
                                     " rows of ", length_, "; pass fewer in one call"));
     }
-    plan_.count_bytes = plan_.shape.blocks * device::kRadixDigits * 4;
-    plan_.element_bytes = round_up(rows_ * length_ * size_, 256);
-    plan_.index_bytes = problem_.op == Op::kSort ? 0 : round_up(rows_ * length_ * index_size, 256);
+    settings_.items = or_else(forced_.unroll, items);
+    const bool roomy = plan_.method == Method::kRadix && settings_.items > 8;
+    plan_.resident_blocks = (entry_bytes() == 8 && settings_.contiguous ? 4 : 2) - (roomy ? 1 : 0);
+
+    const std::int64_t tiles = ceil_div(length_, settings_.capacity());
+    const std::int64_t filling = limits_.multiprocessors * plan_.resident_blocks / rows_;
+    const std::int64_t least = ceil_div(length_, std::int64_t{1} << 31);
+    std::int64_t parts = clamp(filling, least, tiles / least_tiles);
+    // A few more parts are not worth the launches that scan their counts.
+    if (parts < 2 * device::kMostUnscannedParts) {
+      parts = clamp(parts, least, device::kMostUnscannedParts);
+    }
+    const int split = or_else(forced_.split, ceil_div(tiles, ceil_div(tiles, parts)));
+    require(split >= least, "a split of at least ", least);
+    plan_.steps = ceil_div(tiles, split);
+    plan_.passes = size_;
+    plan_.tuning = {.strategy = strategy, .unroll = settings_.items, .split = split};
+    plan_.shape.blocks = rows_ * split;
+    plan_.count_bytes = rows_ * (split + 1) * device::kRadixDigits * index_size();
+  }
+
+  void size_buffer(std::int64_t length) {
+    plan_.element_bytes = round_up(rows_ * length * size_, 256);
+    if (problem_.op != Op::kSort) plan_.index_bytes = round_up(rows_ * length * index_size(), 256);
+  }
+
+  void plan_radix() {
+    plan_.reason = "a row does not fit on chip, and many of its elements are wanted";
+    // Larger tiles write longer runs of each digit, but there must be enough to fill the card.
+    const bool plenty = length_ >= limits_.multiprocessors * std::int64_t{16384} / rows_;
+    lay_out_parts(Strategy::kIterative,
+                  plenty && entry_bytes() == 8 && settings_.contiguous ? 16 : 8, 1);
+    constexpr int kWarps = device::kRadixDigits / kWarpSize;
+    plan_.shape.shared_bytes = (kWarps + device::kRadixDigits) * index_size() +
+                               kWarps * device::kRadixDigits * 4 +
+                               settings_.capacity() * (index_size() + size_);
+    size_buffer(length_);
     plan_.scratch_bytes = plan_.count_bytes +
                           std::min(plan_.passes - 1, 2) * (plan_.element_bytes + plan_.index_bytes);
+  }
+
+  void plan_select() {
+    plan_.reason = "k is large, so counts of digits find the k-th element, and only k are sorted";
+    settings_.wide_index |= needs_wide_index(survivors_of(problem_, nullptr));
+    lay_out_parts(Strategy::kTwoPass, 16, 2);
+    plan_.shape.shared_bytes = device::kCountingSharedBytes;
+    plan_.cut_bytes = round_up(plan_.shape.blocks * device::kCutBytes, 256);
+    size_buffer(problem_.k);
+    plan_.scratch_bytes =
+        2 * plan_.count_bytes + plan_.cut_bytes + plan_.element_bytes + plan_.index_bytes +
+        plan_survivors(survivors_of(problem_, nullptr), plan_, limits_).scratch_bytes;
   }
 
   const Problem& problem_;
@@ -305,12 +354,30 @@ class Planner {
 }  // namespace
 
 std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, 4> kNames = {"network", "bound", "threshold", "radix"};
+  constexpr std::array<std::string_view, 5> kNames = {"network", "bound", "threshold", "radix",
+                                                      "select"};
   return kNames.at(static_cast<std::size_t>(method));
 }
 
 Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Tuning& forced) {
   return Planner(problem, limits, forced).plan();
+}
+
+Problem survivors_of(const Problem& problem, const void* elements) {
+  Problem survivors = problem;
+  survivors.input = static_cast<const std::byte*>(elements);
+  survivors.reduced_count = survivors.reduced.back().extent = problem.k;
+  survivors.reduced.back().stride = 1;
+  std::int64_t stride = problem.k;
+  for (int axis = static_cast<int>(survivors.kept.size()) - 1; axis >= 0; --axis) {
+    survivors.kept[axis].stride = stride;
+    stride *= survivors.kept[axis].extent;
+  }
+  return survivors;
+}
+
+Plan plan_survivors(const Problem& survivors, const Plan& select, const gpu::DeviceLimits& limits) {
+  return Planner(survivors, limits, {}).plan_for_survivors(select.settings.wide_index);
 }
 
 }  // namespace warpfold::cuda::sort
