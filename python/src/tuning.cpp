@@ -1,6 +1,8 @@
 // The search for one layout. warpfold._tune gives it keywords, progress and a dataclass.
 #include "base/text.hpp"
 #include "bindings.hpp"
+#include "call_layout.hpp"
+#include "inputs.hpp"
 #include "warpfold/warpfold.hpp"
 
 namespace warpfold::python {
@@ -24,43 +26,44 @@ int int_at(const nb::dict& request, const char* name) {
   return static_cast<int>(value);
 }
 
-nb::object tune_layout(const nb::dict& request) {
-  const auto given = [&](const char* name) {
-    const nb::object value = request[name];
-    return value.is_none() ? nb::object() : value;
-  };
-  const OpInfo& info = info_of(parse_op(text_of(request["operation"])));
-  const nb::object array = given("x");
-  const nb::object dtype = given("dtype");
-  View input;
-  nb::object input_owner;
-  if (array) {
-    if (dtype && std::ranges::none_of(info.outputs, takes_dtype)) {
-      throw TypeError(concat("tune: ", info.name, " takes no dtype=; leave it out"));
-    }
-    input_owner = library_of(array).open({info, array, {}}, array, Access::kRead, input);
-  } else {
-    const Dims shape = parse_dims("tune", "shape", request["shape"]);
-    element_count(shape);  // Refuses a negative or overflowing shape.
-    input = {nullptr, dtype ? parse_dtype(dtype) : DType::kFloat32, shape,
-             contiguous_strides(shape)};
-  }
-  if (given("device")) {
-    input.device = Device::cuda(int_at(request, "device"));
-  } else if (!input.device.is_cuda()) {
-    input.device = Device::cuda();
-  }
+// The result borrows from `keywords`.
+Arguments bind_call(const nb::dict& keywords) {
+  using enum Parameter;
+  std::vector<Parameter> parameters = {kOperation, kX, kAxis, kDim, kShape, kDType, kInvariant};
+  for (const Parameter parameter : special_parameters()) parameters.push_back(parameter);
+  std::vector<PyObject*> values;
+  for (const auto& [name, value] : keywords) values.push_back(value.ptr());
+  const nb::tuple names(keywords.keys());
+  return Signature("tune", std::move(parameters), 0, 1).bind(values.data(), 0, names.ptr());
+}
 
-  const Axes axes = given("axis") ? parse_dims("tune", "axis", request["axis"]) : Axes::all();
-  const Options options{.k = integer_at(request, "k"), .invariant = is_true(request["invariant"])};
-  const Dims shape = result_shape(info.op, input.shape, axes, false, options.k);
-  std::vector<View> outputs;
-  for (int number = 0; number < std::ssize(info.outputs); ++number) {
-    const bool chosen = array && dtype && takes_dtype(info.outputs[number]);
-    outputs.emplace_back(
-        nullptr, chosen ? parse_dtype(dtype) : default_result_type(info.op, input.dtype, number),
-        shape, contiguous_strides(shape), input.device);
+// The lengths decide how long a call takes, so the search needs their values on its card.
+Array lengths_on_card(const CallLayout& call, nb::handle array) {
+  View given;
+  const nb::object owner =
+      open_row_numbers({call.info, array, {}}, Parameter::kLengths, array, given);
+  const Array dense(DType::kInt64, given.shape, given.device);
+  without_gil([&] { sum(given, Dims{}, dense); });  // Over no axes, a sum only casts.
+  return dense.to(call.input.device);
+}
+
+nb::object tune_layout(const nb::dict& request) {
+  const auto keywords = nb::cast<nb::dict>(request["call"]);
+  const Arguments arguments = bind_call(keywords);
+  CallLayout call = lay_out_call("tune", arguments);
+  Device& device = call.input.device;
+  if (!request["device"].is_none()) {
+    device = Device::cuda(int_at(request, "device"));
+  } else if (!device.is_cuda()) {
+    device = Device::cuda();
   }
+  for (View& output : call.outputs) output.device = device;
+  if (call.options.tokens) call.options.tokens->device = device;
+  std::optional<Array> lengths;
+  if (const nb::handle array = arguments[Parameter::kLengths]) {
+    call.options.lengths = lengths.emplace(lengths_on_card(call, array)).view();
+  }
+  call.options.stream = nullptr;  // The array's own may belong to another card.
 
   const nb::object progress = request["progress"];
   const TuneOptions tune_options{.save = is_true(request["save"]),
@@ -72,7 +75,9 @@ nb::object tune_layout(const nb::dict& request) {
                                    progress(finished);
                                  }};
   TuneResult result;
-  without_gil([&] { result = tune(info.op, input, axes, outputs, options, tune_options); });
+  without_gil([&] {
+    result = tune(call.info.op, call.input, call.axes, call.outputs, call.options, tune_options);
+  });
 
   nb::list trials;
   for (const Trial& trial : result.trials) trials.append(fields_of(trial));

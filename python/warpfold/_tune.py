@@ -12,6 +12,9 @@ from warpfold._reports import Tuning
 _Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 _Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 
+# Not None, which means every axis even for an operation whose default is the last.
+_OWN_DEFAULT: Any = object()
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -50,7 +53,16 @@ class TuneResult:
 class _Keywords(TypedDict, total=False):
     dtype: object
     device: object
+    correction: float
+    ddof: float
+    ord: float
     k: int
+    largest: bool
+    descending: bool
+    stable: bool
+    safe: bool
+    lengths: object
+    tokens: object
     invariant: bool
     save: bool
     trials: int
@@ -61,36 +73,36 @@ class _Keywords(TypedDict, total=False):
 def tune(
     operation: str,
     x: object = None,
-    axis: _Axis = None,
+    axis: _Axis = ...,
     *,
     shape: _Shape | None = None,
     **keywords: Unpack[_Keywords],
 ) -> TuneResult: ...
 @overload
 def tune(
-    operation: str, *, axis: _Axis = None, shapes: Iterable[_Shape], **keywords: Unpack[_Keywords]
+    operation: str, *, axis: _Axis = ..., shapes: Iterable[_Shape], **keywords: Unpack[_Keywords]
 ) -> list[TuneResult]: ...
 def tune(
     operation: str,
     x: object = None,
-    axis: _Axis = None,
+    axis: _Axis = _OWN_DEFAULT,
     *,
     shape: _Shape | None = None,
     shapes: Iterable[_Shape] | None = None,
     dtype: object = None,
     device: object = None,
-    k: int = 0,
-    invariant: bool = False,
     save: bool = True,
     trials: int = 100,
     rotation_bytes: int = 0,
+    **parameters: Any,
 ) -> TuneResult | list[TuneResult]:
     """Find the fastest plan for a call on this GPU, and keep it for later calls.
 
     Parameters
     ----------
-    operation, axis, k, invariant
-        As in the call to tune.
+    operation, axis, **parameters
+        As in the call to tune, and with its defaults: k, ord, lengths, invariant and so on.
+        tokens may be left out.
     x, shape, shapes
         One of: an array, of which only the layout counts; a dense shape; or several shapes, which
         give a list of results.
@@ -107,28 +119,25 @@ def tune(
     """
     if sum(given is not None for given in (x, shape, shapes)) != 1:
         raise _errors.TypeError("tune: give one of an array, shape= and shapes=")
+    call: dict[str, Any] = {"operation": operation, "x": x, "dtype": dtype, **parameters}
+    if axis is not _OWN_DEFAULT:
+        call["axis"] = axis
     request: dict[str, object] = {
-        "operation": operation,
-        "x": x,
-        "axis": axis,
-        "dtype": dtype,
         "device": _card_number(device),
-        "k": k,
-        "invariant": invariant,
         "save": save,
         "trials": trials,
         "rotation_bytes": rotation_bytes,
     }
     if shapes is None:
-        return _search(request | {"shape": shape})
+        return _search(call | {"shape": shape}, request)
     listed = list(shapes)
     for each in listed:
         # Otherwise shapes=(4, 1024) would tune two vectors without a word.
         if not isinstance(each, Sequence):
             raise _errors.TypeError("tune: shapes= takes a list of tuples; use shape= for one")
         # A mistake in the last shape is refused before any time goes into the first.
-        _native.explain("sum", shape=each, axis=axis, dtype=dtype, device="cpu")
-    return [_search(request | {"shape": each}) for each in listed]
+        _native.explain(shape=each, device="cpu", **call)
+    return [_search(call | {"shape": each}, request) for each in listed]
 
 
 def _card_number(device: object) -> int | None:
@@ -150,13 +159,13 @@ def _trial(fields: tuple[Any, ...]) -> Trial:
     return Trial(Tuning(*tuning), None if skipped else microseconds, skipped, wrong)
 
 
-def _search(request: dict[str, object]) -> TuneResult:
+def _search(call: dict[str, object], request: dict[str, object]) -> TuneResult:
     def progress(finished: int) -> None:
-        subject = request["operation"] if request["shape"] is None else request["shape"]
+        subject = call["operation"] if call["shape"] is None else call["shape"]
         _show(f"tuning {subject}: {finished} of at most {request['trials']} trials")
 
     try:
-        found = _native.tune_layout(request | {"progress": progress})
+        found = _native.tune_layout(request | {"call": call, "progress": progress})
     finally:
         _show("")
     device, problem, best, tried, record, text = found

@@ -36,6 +36,14 @@ def test_another_process_uses_the_winner(folder):
     assert (plan["tuned"], plan["tuning"]) == (True, result["best"]["tuning"])
 
 
+def test_a_sort_takes_its_parameters_and_uses_its_record(folder):
+    call = ("topk", "--shape", "6x256", "-k", 3, "--smallest")
+    (result,) = json.loads(run("tune", *call, *QUICK, "--json").stdout)["results"]
+    plan = json.loads(run("explain", *call, "--json").stdout)
+    assert (plan["tuned"], plan["tuning"]) == (True, result["best"]["tuning"])
+    assert "-k 5" in failure("tune", "topk", "--shape", "6x256", status=2)
+
+
 @pytest.mark.parametrize(("contents", "word"), [('{"vers', "damaged"), ('{"version": 2}', "2")])
 def test_an_unusable_record_warns_once_and_stays(folder, contents, word):
     record = folder / "emulated-h100-sm90-132.json"

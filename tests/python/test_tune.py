@@ -39,6 +39,19 @@ def test_an_arrays_layout_and_several_shapes(tmp_path):
     assert len(list(tmp_path.glob("*.json"))) == 1
 
 
+def test_an_operations_parameters_and_default_axis(tmp_path):
+    source = """
+        import numpy as np, warpfold
+        quick = {"trials": 1, "rotation_bytes": 1}
+        call = {"shape": (6, 64), "k": 3, "largest": False, "lengths": np.arange(6)}
+        result = warpfold.tune("topk", **call, **quick)
+        assert result.problem == warpfold.explain("topk", **call).problem
+        print(warpfold.tune("logprobs", np.empty((5, 64), "f4"), **quick).problem.split()[1])
+        print(warpfold.tune("vector_norm", shape=(5, 64), ord=1, **quick).problem.split()[1])
+    """
+    assert run_emulated(source, tmp_path).splitlines() == ["5", "1"]
+
+
 def test_an_interrupt_ends_the_search_unsaved(tmp_path):
     source = """
         import io, sys, warpfold
@@ -68,6 +81,7 @@ def test_an_interrupt_ends_the_search_unsaved(tmp_path):
         ({"shapes": [(4, 4), (4,)], "axis": 1}, warpfold.AxisError, "axis 1"),
         ({"shape": (0, 4)}, warpfold.ValueError, "no elements"),
         ({"shape": 4, "device": "cpu"}, warpfold.ValueError, "use cuda"),
+        ({"shape": 4, "k": 2}, warpfold.TypeError, "tune: sum takes no k="),
         ({"shape": 4, "trials": 0}, warpfold.ValueError, "trials"),
         ({"shape": 4, "trials": 1.5}, warpfold.TypeError, "trials"),
     ],

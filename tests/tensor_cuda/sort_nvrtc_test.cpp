@@ -53,6 +53,15 @@ TEST_P(SortNvrtc, EveryMethod) {
   for (const auto& [layout, k] : shapes()) expect_clean(DType::kFloat32, layout, k, k > 0);
 }
 
+TEST_P(SortNvrtc, RadixKernelsFitTheirRegisters) {
+  for (const DType type : {DType::kUInt8, DType::kBFloat16, DType::kFloat64}) {
+    expect_clean(type, dense({1, 5000000}), 0, false);
+    expect_clean(type, dense({1, 5000000}), 20000, true);
+  }
+  expect_clean(DType::kFloat32, dense({2, 5000000, 3}), 20000, true);
+  expect_clean(DType::kInt8, dense({1, 1LL << 33}), 3000, true);
+}
+
 TEST_P(SortNvrtc, EveryType) {
   const auto all = shapes();
   std::size_t i = GetParam();

@@ -12,6 +12,7 @@ namespace {
 
 using enum DType;
 using enum Strategy;
+using Reals = std::vector<Real>;
 
 std::vector<Values> hard_inputs(DType type) {
   std::vector<Values> inputs = {telling_values(Op::kMax, type, 1), one_of({7}), one_of({0, 1, 2})};
@@ -89,6 +90,28 @@ TEST_P(SortThresholds, RadixSelect) {
   check(kFloat64, 2, 1500, 1500, true, {kTwoPass, 0, 0, 1, 4});
   check(kUInt8, 3, 700, 1, true, {kTwoPass});
   check(kBFloat16, 1, 34001, 16385, true);  // Too many survivors for the network.
+}
+
+TEST_P(SortThresholds, RadixSelectOfRaggedAndStridedRows) {
+  const auto agrees = [&](const Layout& layout, const Layout& output, const Reals& counts) {
+    std::vector<Reals> results;
+    for (const Device place : {Device::cpu(), device()}) {
+      Tensor input = Tensor::input(place, kFloat32, layout);
+      input.fill(sprinkled(uniform(-1, 1), one_of({0.5, -kInfinity}), 3));
+      Tensor lengths = Tensor::input(place, kInt32, dense({layout.shape[0]}));
+      Call call{Op::kTopk, 1, {}, output, {.k = output.shape[1]}};
+      call.options.tuning = {kTwoPass, 0, 0, 2, 3};
+      if (!counts.empty()) {
+        lengths.fill([&](std::int64_t i) { return counts[i]; });
+        call.options.lengths = lengths.view();
+      }
+      for (const Tensor& result : run(call, input)) results.push_back(result.values());
+    }
+    return results[0] == results[2] && results[1] == results[3];
+  };
+  EXPECT_TRUE(agrees(dense({6, 3000}).reversed(0), dense({6, 600}), {0, 1, 599, 600, 601, 3000}));
+  EXPECT_TRUE(agrees(dense({2, 3000, 3}).reversed(1), dense({2, 600, 3}).reversed(1), {}));
+  EXPECT_TRUE(agrees(dense({2, 18000}), dense({2, 17000}), {900, 17500}));
 }
 
 TEST_P(SortThresholds, ScannedCounts) {

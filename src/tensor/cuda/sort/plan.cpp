@@ -286,8 +286,8 @@ class Planner {
                                     " rows of ", length_, "; pass fewer in one call"));
     }
     settings_.items = or_else(forced_.unroll, items);
-    const bool roomy = plan_.method == Method::kRadix && settings_.items > 8;
-    plan_.resident_blocks = (entry_bytes() == 8 && settings_.contiguous ? 4 : 2) - (roomy ? 1 : 0);
+    const bool lean = entry_bytes() == 8 && settings_.contiguous;
+    plan_.resident_blocks = lean ? (settings_.items > 8 ? 3 : 4) : 2;
 
     const std::int64_t tiles = ceil_div(length_, settings_.capacity());
     const std::int64_t filling = limits_.multiprocessors * plan_.resident_blocks / rows_;
@@ -329,7 +329,7 @@ class Planner {
   void plan_select() {
     plan_.reason = "k is large, so counts of digits find the k-th element, and only k are sorted";
     settings_.wide_index |= needs_wide_index(survivors_of(problem_, nullptr));
-    lay_out_parts(Strategy::kTwoPass, 16, 2);
+    lay_out_parts(Strategy::kTwoPass, entry_bytes() == 8 ? 16 : 8, 2);
     plan_.shape.shared_bytes = device::kCountingSharedBytes;
     plan_.cut_bytes = round_up(plan_.shape.blocks * device::kCutBytes, 256);
     size_buffer(problem_.k);
