@@ -143,6 +143,7 @@ TEST_P(SortThresholds, ForcedSplits) {
   check(kInt8, 2, 300, 300, false, {kGrid, 64, 0, 0, 7});
   check(kFloat64, 2, 1500, 0, true, {kIterative, 0, 0, 1, 4});
   check(kUInt8, 2, 1500, 9, false, {kIterative, 0, 0, 16, 1});
+  check(kFloat32, 1, 21001, 0, false, {kIterative, 0, 0, 16, 2});
 }
 
 }  // namespace
