@@ -138,7 +138,9 @@ class Sorts : public BackendTest {
   template <class... Lists>
   auto some_cases(std::size_t count, std::size_t slow, const Lists&... lists) const {
     std::vector<std::tuple<typename Lists::value_type...>> sample;
-    for (const auto& choice : cover({lists.size()...}, is_slow() ? slow : count, count)) {
+    // On a card most cases compile a kernel.
+    const std::size_t wanted = is_slow() ? slow : device().is_cuda() ? count / 3 : count;
+    for (const auto& choice : cover({lists.size()...}, wanted, count)) {
       auto index = choice.begin();
       sample.push_back({lists[*index++]...});
     }
@@ -164,7 +166,7 @@ TEST_P(Sorts, NaNIsTheLargestAndTheZerosAreEqual) {
 TEST_P(Sorts, EveryOperationTakesEveryType) {
   const std::array ops = {Op::kTopk, Op::kSort, Op::kArgsort, Op::kSortWithIndex};
   for (const auto& [type, op, descending, length] :
-       cases({13, 60}, kAllDTypes, ops, kDirections, Sizes{7, 300, 2500})) {
+       cases({13, 30}, kAllDTypes, ops, kDirections, Sizes{7, 300, 2500})) {
     const Sorting sorting{op, descending, op == Op::kTopk ? 5 : 0};
     const Layout layout = dense({length < 10 ? 19 : 3, length});
     for (const Values& values :

@@ -32,8 +32,14 @@ WARPFOLD_DEVICE void store_aligned(void* address, const V& vector) {
   *static_cast<detail::Aligned<V::kBytes>*>(address) = stored;
 }
 
-/// Whether a neighbouring load will want the same cache line.
-enum class Reuse { kNone, kLikely };
+/// What the caches should do with a line that is loaded.
+enum class Reuse {
+  kLikely,  ///< A neighbouring load will want it.
+  kNone,    ///< It need not enter L1.
+  /// It should also leave L2 first. A kernel that writes much then finds room for its results,
+  /// where the next kernel can read them, and reads and writes do not compete for memory.
+  kEvict,
+};
 
 /// Loads a vector of up to 16 bytes from a global address aligned to its size. Unless `wanted`,
 /// memory is not touched and the result means nothing. There is no branch, so loads in a row all
@@ -47,7 +53,11 @@ WARPFOLD_DEVICE V load_if(bool wanted, const void* address) {
                : "r"(static_cast<int>(wanted)), "l"(address))
   // Left undefined on purpose: given zeros, ptxas saves registers by issuing the loads one by one.
   uint32 w[4];
-  if constexpr (V::kBytes == 16 && kReuse == Reuse::kNone) {
+  if constexpr (V::kBytes == 16 && kReuse == Reuse::kEvict) {
+    WARPFOLD_LOAD(".cs.v4.b32 {%0, %1, %2, %3}, [%5];");
+  } else if constexpr (V::kBytes == 8 && kReuse == Reuse::kEvict) {
+    WARPFOLD_LOAD(".cs.v2.b32 {%0, %1}, [%5];");
+  } else if constexpr (V::kBytes == 16 && kReuse == Reuse::kNone) {
     WARPFOLD_LOAD(".L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%5];");
   } else if constexpr (V::kBytes == 16) {
     WARPFOLD_LOAD(".v4.b32 {%0, %1, %2, %3}, [%5];");
@@ -84,11 +94,18 @@ WARPFOLD_DEVICE const T* pinned(const T* pointer) {
 }
 
 /// Starts a copy of up to 16 aligned bytes from global to shared memory.
-template <int kBytes>
+template <int kBytes, Reuse kReuse = Reuse::kNone>
 WARPFOLD_DEVICE void start_copy_to_shared(void* to, const void* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   const auto shared = static_cast<uint32>(__cvta_generic_to_shared(to));
-  if constexpr (kBytes == kPackBytes) {
+  if constexpr (kBytes == kPackBytes && kReuse == Reuse::kEvict) {
+    uint64 policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(shared),
+                 "l"(from), "l"(policy)
+                 : "memory");
+    return;
+  } else if constexpr (kBytes == kPackBytes) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
     return;
   } else if constexpr (kBytes >= 4) {

@@ -87,7 +87,11 @@ class Rules {
       return std::min(most, std::max({least, kLinePacks, to_fill}));
     }
     if (packs <= kLinePacks * kUnroll) return std::min(ceil_pow2(packs), kLinePacks);
-    return std::min(most, std::max(kBlockThreads, to_fill));
+    // In a tree each warp takes a power of two of packs, which may leave many warps without any.
+    const int64_t least = pairwise_ && !is_pow2(packs)
+                              ? std::clamp(ceil_pow2(packs / kWarp), kWarp, kBlockThreads)
+                              : kBlockThreads;
+    return std::min(most, std::max(least, to_fill));
   }
 
   // A cluster's barriers cost more than half a microsecond, so one large block is better where the

@@ -142,6 +142,9 @@ class StridedReader {
   using From = Source<T, kSettings>;
   using Index = typename From::Index;
   using Across = Vector<T, kSettings.geometry.outputs>;
+  // With one thread for each output, rows are short and results are a good part of the traffic.
+  static constexpr Reuse kReuse =
+      kSettings.geometry.adjacent && kSettings.geometry.lanes == 1 ? Reuse::kEvict : Reuse::kNone;
   static_assert(kSettings.geometry.adjacent || kSettings.geometry.outputs == 1);
 
  public:
@@ -158,7 +161,7 @@ class StridedReader {
     const T* element = row_ + from.element_offset(from.input, position);
     WARPFOLD_UNROLL
     for (int i = 0; i < Pack<T>::kSize; ++i) {
-      fetched.at[i] = load_if<Across, Reuse::kNone>(position + i < end, element);
+      fetched.at[i] = load_if<Across, kReuse>(position + i < end, element);
       if constexpr (kSettings.reduced_rank == 1) {
         element = pinned(element + from.inner_axis().strides[from.input]);
       } else {
@@ -216,7 +219,7 @@ class StagedReader {
     WARPFOLD_NO_UNROLL
     for (int at = whole_begin + thread * kPackBytes; at < whole_end;
          at += kSettings.geometry.threads * kPackBytes) {
-      start_copy_to_shared<kPackBytes>(staging + at, begin + (at - shift));
+      start_copy_to_shared<kPackBytes, Reuse::kEvict>(staging + at, begin + (at - shift));
     }
     // Half a warp takes the bytes before the first whole pack, and half those after the last.
     const int edge = thread < kPackBytes ? thread : whole_end + thread - kPackBytes;
