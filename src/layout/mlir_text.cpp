@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "layout/fold_tree.hpp"
 #include "layout/nested_text.hpp"
 
 namespace warpfold::layout {
@@ -85,12 +86,10 @@ class Printer {
     text_ += concat("func.func @reduce(%registers: ", registers_, ", %accumulator: ", results_,
                     shared ? ", %scratch: " + scratch_ : "", ") -> ", results_, " {\n");
     line("// In the thread.");
-    std::string partial;
-    for (int term = 0; term < plan_.folded; ++term) {
-      partial = combine(partial, pick("%registers", registers_, plan_.values, [&](int value) {
-                          return plan_.source_register(value, term);
-                        }));
-    }
+    std::string partial = fold(plan_.folded, [&](int term) {
+      return pick("%registers", registers_, plan_.values,
+                  [&](int value) { return plan_.source_register(value, term); });
+    });
     if (plan_.cluster_count > 0) line("// Across lanes.");
     for (const auto& cluster : std::span(plan_.clusters, plan_.cluster_count)) {
       partial =
@@ -149,17 +148,20 @@ class Printer {
     line("}");
     line("gpu.barrier");
 
-    std::string total;
-    for (int part = 0; part < plan_.warp_parts; ++part) {
+    return fold(plan_.warp_parts, [&](int part) {
       row = index(part);
       std::string loaded;
       for (const std::string& place : places) {
         loaded += loaded.empty() ? "" : ", ";
         loaded += define("memref.load %scratch[", row, ", ", place, "] : ", scratch_);
       }
-      total = combine(total, define("vector.from_elements ", loaded, " : ", results_));
-    }
-    return total;
+      return define("vector.from_elements ", loaded, " : ", results_);
+    });
+  }
+
+  template <class Term>
+  std::string fold(int count, const Term& term) {
+    return fold_tree(count, term, [&](const auto& a, const auto& b) { return combine(a, b); });
   }
 
   template <class Number>
@@ -170,7 +172,6 @@ class Printer {
   }
 
   std::string combine(const std::string& left, const std::string& right) {
-    if (left.empty()) return right;
     return define("arith.", combiner_, ' ', left, ", ", right, " : ", results_);
   }
 

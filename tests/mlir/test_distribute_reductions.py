@@ -80,6 +80,18 @@ def test_faults_reported_against_other_compilers():
     check(kernels, 32)
 
 
+def test_every_step_adds_in_an_ascending_tree():
+    """Adding these one after another gives 1, and a descending tree gives 2."""
+    kernels = []
+    for number, layout in enumerate([line(e=4), line(t=4, ts=1), line(g=4, gs=1)]):
+        kernel = Kernel(f"order_{number}", 128)
+        tile, zero = kernel.read("f32", [1e8, 1, -1e8, 1]), kernel.load_own("f32", np.zeros(128))
+        total = kernel.define(reduce_op("add", "f32", tile, zero, (4,), [0], layout))
+        kernel.expect_own("f32", [total], np.zeros((1, 128)))
+        kernels.append(kernel)
+    check(kernels, 32)
+
+
 def test_a_masked_row_leaves_any_accumulator_as_it_is():
     extremes = {"f32": [np.nan, -0.0, np.inf, -np.inf, 0, 3], "i8": [0, 1, -1, 127, -128, 6]}
     layout, nothing = Nested.of(e=[6, 1], t=[1, 4], ts=[0, 1]), np.zeros((6, 4), bool)

@@ -5,6 +5,7 @@
 #include <mlir/IR/SymbolTable.h>
 
 #include "base/text.hpp"
+#include "layout/fold_tree.hpp"
 #include "layout/nested_text.hpp"
 
 namespace warpfold::passes {
@@ -71,17 +72,19 @@ Value scratch_buffer(LaneEmitter& emit, Operation* op, Shape shape, Type element
   return emit.make<memref::GetGlobalOp>(type, name.getValue());
 }
 
+template <class Term>
+Value fold_terms(LaneEmitter& emit, Kind kind, int count, const Term& term) {
+  return layout::fold_tree(count, term, [&](Value a, Value b) { return emit.combine(kind, a, b); });
+}
+
 Value fold_in_thread(LaneEmitter& emit, Kind kind, const ReductionPlan& plan, Value registers) {
-  Value partial;
-  for (int term = 0; term < plan.folded; ++term) {
+  return fold_terms(emit, kind, plan.folded, [&](int term) {
     llvm::SmallVector<int64_t> numbers;
     for (int value = 0; value < plan.values; ++value) {
       numbers.push_back(plan.source_register(value, term));
     }
-    const Value next = emit.pick(registers, numbers);
-    partial = partial ? emit.combine(kind, partial, next) : next;
-  }
-  return partial;
+    return emit.pick(registers, numbers);
+  });
 }
 
 /// The buffer has a row for each part of each group of `plan.source.warps` subgroups in the block.
@@ -111,17 +114,14 @@ Value combine_subgroups(LaneEmitter& emit, mlir::vector::MultiDimReductionOp op,
   });
   emit.make<gpu::BarrierOp>();
 
-  Value total;
-  for (int part = 0; part < plan.warp_parts; ++part) {
+  return fold_terms(emit, op.getKind(), plan.warp_parts, [&](int part) {
     const Value row = emit.add(first_row, part);
     Values values;
     for (const Value column : columns) {
       values.push_back(emit.make<memref::LoadOp>(scratch, Values{row, column}));
     }
-    const Value next = emit.vector_of(values);
-    total = total ? emit.combine(op.getKind(), total, next) : next;
-  }
-  return total;
+    return emit.vector_of(values);
+  });
 }
 
 }  // namespace
