@@ -17,6 +17,7 @@ void add_verbs(const Command& program) {
   add_reduce_verbs(program);
   add_explain_verb(program);
   add_tune_verb(program);
+  add_layout_verb(program);
   add_info_verb(program);
   add_demo_verb(program);
 }

@@ -9,6 +9,7 @@ namespace warpfold::cli {
 void add_reduce_verbs(const Command& program);
 void add_explain_verb(const Command& program);
 void add_tune_verb(const Command& program);
+void add_layout_verb(const Command& program);
 void add_info_verb(const Command& program);
 void add_demo_verb(const Command& program);
 
