@@ -1,0 +1,3 @@
+warpfold_add_tests(layout_text)
+target_link_libraries(layout_text_tests PRIVATE warpfold_layout)
+warpfold_add_emulated_test(layout_text.h100 layout_text_tests ENVIRONMENT WARPFOLD_REQUIRE_CUDA=1)
