@@ -3,8 +3,10 @@
 #include <cmath>
 #include <random>
 
+#include "base/text.hpp"
 #include "tensor/cuda/kernels.hpp"
 #include "tensor_cuda/planning.hpp"
+#include "warpfold/custom.hpp"
 #include "warpfold/device/kernels/arguments.cuh"
 #include "warpfold/error.hpp"
 
@@ -83,35 +85,95 @@ Layout random_layout(std::mt19937_64& random) {
   }
   std::shuffle(shape.begin(), shape.end(), random);
   const Layout layout = dense(shape).shifted(random() % 4 == 0 ? 1 : 0);
-  return random() % 4 == 0 ? layout.stepped(static_cast<int>(random() % rank), 2) : layout;
+  const auto axis = static_cast<int>(random() % rank);
+  switch (random() % 8) {
+    case 0:
+    case 1:
+      return layout.stepped(axis, 2);
+    case 2:
+      return layout.reversed(axis);
+    case 3:
+      return layout.broadcast(axis, shape[axis]);
+    default:
+      return layout;
+  }
+}
+
+// Each generation's limits, a small slice of an H100, and one with its clusters switched off.
+std::vector<gpu::DeviceLimits> cards() {
+  const auto card = [](int architecture, int multiprocessors, int threads, int kib, int cluster) {
+    return gpu::DeviceLimits{.name = concat("sm_", architecture, " x ", multiprocessors),
+                             .architecture = architecture,
+                             .multiprocessors = multiprocessors,
+                             .threads_per_multiprocessor = threads,
+                             .shared_bytes_per_block = (kib - 1) << 10,
+                             .shared_bytes_per_multiprocessor = kib << 10,
+                             .cluster_blocks = cluster};
+  };
+  return {t4_limits(),
+          card(80, 108, 2048, 164, 1),
+          card(86, 82, 1536, 100, 1),
+          h100_limits(),
+          card(90, 16, 2048, 228, 8),
+          card(90, 132, 2048, 228, 1),
+          card(100, 148, 2048, 228, 8),
+          card(120, 170, 1536, 100, 8)};
+}
+
+void expect_sound_plan(const Problem& problem, const gpu::DeviceLimits& limits, bool invariant) {
+  SCOPED_TRACE(concat(problem.name(), " on ", limits.name, ": ", to_string(problem)));
+  cuda::Plan plan;
+  ASSERT_NO_THROW(plan = cuda::make_plan(problem, limits, {.invariant = invariant}));
+
+  const int element_bytes = size_of(problem.input_type);
+  const std::int64_t covered = plan.tuning.split * plan.steps * plan.tuning.lanes *
+                               plan.settings.unroll * (16 / element_bytes);
+  const std::int64_t input_bytes = problem.output_count * problem.reduced_count * element_bytes;
+  EXPECT_GE(covered, problem.reduced_count);
+  EXPECT_LE(plan.scratch_bytes, std::max<std::int64_t>(input_bytes / 100, 1 << 20));
+  EXPECT_LE(plan.shape.cluster_blocks, limits.cluster_blocks);
+  EXPECT_LE(plan.shape.shared_bytes, limits.shared_bytes_per_block);
+
+  const cuda::Plan again =
+      cuda::make_plan(problem, limits, {.invariant = invariant, .tuning = plan.tuning});
+  EXPECT_TRUE(again.settings == plan.settings && again.steps == plan.steps);
 }
 
 TEST(Plan, AnyProblemGetsAPlanWithinTheCardsLimits) {
   std::mt19937_64 random(1);
-  for (int round = 0; round < 20000; ++round) {
+  const std::vector<gpu::DeviceLimits> limits = cards();
+  for (int round = 0; round < 60000 && !HasFailure(); ++round) {
     const Layout layout = random_layout(random);
     const Op op = all_ops()[random() % all_ops().size()].op;
     if (info_of(op).family == Family::kSort) continue;
     const int rank = layout.shape.size();
     const std::uint64_t mask = op == Op::kLogprobs ? 1 << random() % rank : random() % (1 << rank);
     const DType type = kAllDTypes.at(random() % kAllDTypes.size());
-    const Problem problem = problem_of(op, type, layout, axes_of(mask));
-    const gpu::DeviceLimits limits = round % 2 == 0 ? h100_limits() : t4_limits();
-    const bool invariant = random() % 2 == 0;
-    const cuda::Plan plan = cuda::make_plan(problem, limits, {.invariant = invariant});
-
-    const std::int64_t covered = plan.tuning.split * plan.steps * plan.tuning.lanes *
-                                 plan.settings.unroll * (16 / size_of(type));
-    const std::int64_t input_bytes = element_count(layout.shape) * size_of(type);
-    ASSERT_GE(covered, problem.reduced_count) << to_string(problem);
-    ASSERT_LE(plan.scratch_bytes, std::max<std::int64_t>(input_bytes / 100, 1 << 20))
-        << to_string(problem);
-    ASSERT_LE(plan.shape.cluster_blocks, limits.cluster_blocks) << to_string(problem);
-
-    const cuda::Plan again =
-        cuda::make_plan(problem, limits, {.invariant = invariant, .tuning = plan.tuning});
-    ASSERT_TRUE(again.settings == plan.settings && again.steps == plan.steps) << to_string(problem);
+    expect_sound_plan(problem_of(op, type, layout, axes_of(mask)), limits[round % limits.size()],
+                      random() % 2 == 0);
   }
+}
+
+TEST(Plan, ManyInputsAndLargeStatesGetAPlanWithinTheCardsLimits) {
+  std::mt19937_64 random(3);
+  const std::vector<gpu::DeviceLimits> limits = cards();
+  for (int round = 0; round < 40000 && !HasFailure(); ++round) {
+    const Layout layout = random_layout(random);
+    const Dims axes = axes_of(random() % (1 << layout.shape.size()));
+    const DType type = kAllDTypes.at(random() % kAllDTypes.size());
+    Problem problem = problem_of(Op::kSum, type, layout, axes);
+    const std::vector<Problem> inputs(1 + random() % device::kMaxInputs, problem);
+    const auto state_bytes = static_cast<int>(4 + random() % (kMaxStateBytes / 4) * 4);
+    const std::string name = concat(inputs.size(), " inputs, a state of ", state_bytes, " bytes");
+    const UserReduction user{name, state_bytes, {}, inputs};
+    problem.user = &user;
+    expect_sound_plan(problem, limits[round % limits.size()], random() % 2 == 0);
+  }
+}
+
+TEST(Plan, AForcedBlockThatNeedsTooMuchSharedMemoryIsRefused) {
+  EXPECT_THROW(plan_argmax(dense({100000, 151}), 1, t4_limits(), {.block_threads = 1024}),
+               ValueError);
 }
 
 TEST(Divisor, EqualsDivision) {

@@ -58,13 +58,15 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
   AnyArguments arguments;
   fill_arguments(problem, arguments);
   arguments.steps = plan.steps;
-
   arguments.leaves_room = plan.leaves_room;
   arguments.parts = plan.tuning.split;
   if (plan.reducer.member != 0)
     std::memcpy(arguments.reducer, &plan.reducer.member, sizeof(double));
   if (plan.scratch_bytes == 0) return gpu::launch(kernel, plan.shape, &arguments, stream);
 
+  // Loaded first, so that a compilation neither holds the stream's scratch nor fails half-way.
+  const gpu::Kernel* writer =
+      plan.broadcast ? &kernel_for(problem, plan, Stage::kBroadcast) : nullptr;
   const gpu::Scratch scratch(problem.device.index, stream, plan.scratch_bytes);
   auto* const partials = reinterpret_cast<char*>(scratch.data());
   arguments.partials = partials;
@@ -82,8 +84,7 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
   if (plan.broadcast) {
     arguments.parts = plan.broadcast->parts;
     arguments.steps = plan.broadcast->steps;
-    gpu::launch(kernel_for(problem, plan, Stage::kBroadcast), shape_of(plan, arguments.parts),
-                &arguments, stream);
+    gpu::launch(*writer, shape_of(plan, arguments.parts), &arguments, stream);
   }
 }
 

@@ -13,9 +13,6 @@ namespace {
 using device::Access;
 using device::Finisher;
 
-constexpr int kMaxUnroll = 16;
-constexpr int kMaxSplit = 1 << 24;
-
 // The most packs that a thread merges one after another into a state whose error drifts.
 constexpr int kLongestSequence = 128;
 
@@ -48,7 +45,6 @@ void lay_out_threads(const Layout& layout, bool broadcasts, Plan& plan) {
     geometry.adjacent = true;
     geometry.outputs = column_outputs(layout, plan.reducer, tuning.unroll);
     settings.unroll = std::min(useful, tuning.unroll / geometry.outputs);
-
     return;
   }
   const bool staged = !broadcasts && tuning.lanes == 1 && tuning.split == 1 && stages_rows(layout);
@@ -167,7 +163,7 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
   }
   if (settings.finisher == Finisher::kLastBlock && plan.tiles > gpu::Scratch::kCounters) {
     refuse(problem, "at most ", gpu::Scratch::kCounters,
-           " groups of outputs can be split over the ", "grid, and here are ", plan.tiles,
+           " groups of outputs can be split over the grid, and here are ", plan.tiles,
            "; use a split of 1");
   }
   plan.shape.blocks = plan.tiles * plan.tuning.split;
@@ -183,19 +179,12 @@ void shape_launch(const Problem& problem, const Layout& layout, const gpu::Devic
         device::staging_bytes(block_outputs * static_cast<int>(layout.row_bytes));
   }
   if (settings.held) plan.shape.shared_bytes += static_cast<int>(held_bytes(layout, plan));
-  if (plan.shape.shared_bytes > limits.shared_bytes_per_block) {
-    refuse(problem, "these choices need ", format_bytes(plan.shape.shared_bytes),
-           " of shared memory, and ", limits.name, " has ",
-           format_bytes(limits.shared_bytes_per_block), "; use fewer threads or more lanes");
-  }
 }
 
-}  // namespace
-
-Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Options& options) {
-  check_forced_ranges(problem, options.tuning);
+// The result may need more shared memory than the card has.
+Plan draft_plan(const Problem& problem, const Layout& layout, const gpu::DeviceLimits& limits,
+                const Options& options) {
   const bool broadcasts = problem.broadcasts();
-  const Layout layout = layout_of(problem);
   Plan plan{};
   plan.reducer = choose_reducer(problem);
   const Choice choice = choose_tuning(problem, layout, plan.reducer, limits, options);
@@ -223,6 +212,28 @@ Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Op
     plan_partials(plan);
   }
   if (broadcasts && !settings.held) plan_broadcast(problem, layout, plan);
+  return plan;
+}
+
+}  // namespace
+
+Plan make_plan(const Problem& problem, const gpu::DeviceLimits& limits, const Options& options) {
+  check_forced_ranges(problem, options.tuning);
+  const Layout layout = layout_of(problem);
+  Plan plan = draft_plan(problem, layout, limits, options);
+
+  // Several inputs or a large state may not fit in a block of the size that the rules prefer.
+  while (plan.shape.shared_bytes > limits.shared_bytes_per_block) {
+    Options smaller = options;
+    smaller.tuning.block_threads = plan.tuning.block_threads / 2;
+    if (options.tuning.block_threads != 0 ||
+        smaller.tuning.block_threads < std::max(device::kWarpSize, options.tuning.lanes)) {
+      refuse(problem, "these choices need ", format_bytes(plan.shape.shared_bytes),
+             " of shared memory, and ", limits.name, " has ",
+             format_bytes(limits.shared_bytes_per_block), "; use fewer threads or more lanes");
+    }
+    plan = draft_plan(problem, layout, limits, smaller);
+  }
   return plan;
 }
 
