@@ -8,6 +8,8 @@ target_link_libraries(custom_from_nvrtc PRIVATE warpfold)
 target_link_libraries(custom_tests PRIVATE custom_from_nvrtc)
 warpfold_add_emulated_test(custom.h100 custom_tests ARGS --gtest_filter=*/cuda
                            ENVIRONMENT WARPFOLD_REQUIRE_CUDA=1)
+warpfold_add_emulated_test(custom.t4 custom_tests ARGS --gtest_filter=*.Stages*/cuda
+                           ENVIRONMENT WARPFOLD_REQUIRE_CUDA=1 WARPFOLD_EMULATOR_CARDS=t4)
 
 add_test(NAME custom.broken_reducer
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include

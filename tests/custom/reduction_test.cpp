@@ -148,6 +148,11 @@ TEST_P(Custom, ServesEveryLayout) {
   }
 }
 
+// A usual block's rows of both inputs are more than a T4's shared memory holds.
+TEST_P(Custom, StagesTheRowsOfSeveralInputs) {
+  expect_right_checksums({{300, 151}, {1}}, device(), {});
+}
+
 TEST_P(Custom, AnInvariantRowHasTheSameBitsInAnyLayout) {
   const Reduction sum = reduction_of(PlainSum{});
   for (const int64_t length : {7, 200, 2049, 9000}) {
