@@ -23,6 +23,7 @@ struct Kernel {
   // Dynamic shared memory: what the card allows, and what the driver has been told to allow.
   int most_shared_bytes = 0;
   mutable std::atomic<int> allowed_shared_bytes = 0;
+  mutable std::atomic<int> resident_blocks{0};
 };
 
 namespace {
@@ -162,6 +163,15 @@ KernelUsage usage_of(const Kernel& kernel, const LaunchShape& shape) {
                                                              shape.shared_bytes),
         "query a kernel");
   return usage;
+}
+
+int resident_blocks(const Kernel& kernel, const LaunchShape& shape) {
+  int blocks = kernel.resident_blocks.load(std::memory_order_relaxed);
+  if (blocks == 0) {
+    blocks = usage_of(kernel, shape).blocks_per_multiprocessor;
+    kernel.resident_blocks.store(blocks, std::memory_order_relaxed);
+  }
+  return blocks;
 }
 
 }  // namespace warpfold::gpu

@@ -49,4 +49,8 @@ void launch(const Kernel& kernel, const LaunchShape& shape, const void* argument
 
 KernelUsage usage_of(const Kernel& kernel, const LaunchShape& shape);
 
+/// The `blocks_per_multiprocessor` of a kernel whose blocks always have the same shape. Only the
+/// first call asks the driver.
+int resident_blocks(const Kernel& kernel, const LaunchShape& shape);
+
 }  // namespace warpfold::gpu

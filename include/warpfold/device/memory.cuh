@@ -117,6 +117,15 @@ WARPFOLD_DEVICE void start_copy_to_shared(void* to, const void* from) {
   store_aligned(to, load_aligned<Vector<uint8, kBytes>>(from));
 }
 
+/// Asks L2 to fetch a range whose address and size are multiples of 16. It reads nothing into the
+/// block, so it may precede the wait for earlier kernels.
+WARPFOLD_DEVICE void prefetch_to_l2([[maybe_unused]] const void* address,
+                                    [[maybe_unused]] uint32 bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes) : "memory");
+#endif
+}
+
 /// Waits for this thread's copies. Other threads see them after a barrier.
 WARPFOLD_DEVICE void finish_copies_to_shared() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

@@ -19,6 +19,14 @@ gpu::LaunchShape shape_of(const Plan& plan, std::int64_t parts) {
   return shape;
 }
 
+bool fills_card(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel) {
+  // Their shared memory, and so their occupancy, differs from call to call.
+  if (plan.settings.held || plan.settings.access == device::Access::kStaged) return false;
+  const std::int64_t room = std::int64_t{gpu::device_limits(problem.device.index).multiprocessors} *
+                            gpu::resident_blocks(kernel, plan.shape);
+  return 20 * plan.shape.blocks >= 19 * room;
+}
+
 LaunchSummary summarise(const Problem& problem, const Plan& plan, Stage stage,
                         const gpu::LaunchShape& shape, bool usable) {
   auto [name, text] = kernel_source(problem, plan, stage);
@@ -58,7 +66,7 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
   AnyArguments arguments;
   fill_arguments(problem, arguments);
   arguments.steps = plan.steps;
-  arguments.leaves_room = plan.leaves_room;
+  arguments.releases_next = plan.leaves_room || fills_card(problem, plan, kernel);
   arguments.parts = plan.tuning.split;
   if (plan.reducer.member != 0)
     std::memcpy(arguments.reducer, &plan.reducer.member, sizeof(double));

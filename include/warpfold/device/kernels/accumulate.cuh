@@ -34,6 +34,11 @@ class Accumulator {
                                                    : Thread::kWarpLanes;
   static constexpr int kStepPositions = kTeam * kUnroll * kPack;
 
+  // The blocks of a row take its steps in turn, which keeps their loads close together, unless the
+  // tree or the held copy needs a stretch for each.
+  static constexpr bool kInTurn =
+      !kSettings.pairwise && !kSettings.held && kSettings.finisher != Finisher::kBlock;
+
   static constexpr bool kAllWhole = kSettings.access == Access::kPeeled ||
                                     (kSettings.access == Access::kAligned && !kSettings.ragged);
   static constexpr bool kFills = kPads<Op> && !kSettings.scattered_index;
@@ -54,6 +59,26 @@ class Accumulator {
       : op_(op), indexing_(indexing), first_(first), part_(part) {
     WARPFOLD_UNROLL
     for (int input = 0; input < kInputs; ++input) readers_[input].locate(source(input));
+  }
+
+  /// Asks L2 for the first packs of each team, so that memory is busy while an earlier kernel ends.
+  /// Blocks that come and go in waves without releasing the next kernel would gain nothing.
+  WARPFOLD_DEVICE void prefetch() const {
+    constexpr bool kOneRun = kSettings.reduced_rank == 1 && kSettings.access != Access::kStaged &&
+                             kSettings.access != Access::kStrided;
+    if constexpr (kOneRun && !kSettings.held && !kSettings.ragged && kTeam >= kWarpSize) {
+      constexpr int kPositions = kTeam * lesser(kUnroll, 4) * kPack;
+      const auto& call = indexing_.call;
+      const Index begin = first_position() + kPack;
+      if (Thread::lane() % kTeam != 0 || !(call.releases_next || call.steps > 1) ||
+          begin + kPositions > static_cast<Index>(call.reduced_count) +
+                                   (kSettings.access == Access::kAligned ? kPack : 0)) {
+        return;
+      }
+      const auto* last_of_pack = reinterpret_cast<const char*>(readers_[0].row() + begin - 1);
+      prefetch_to_l2(last_of_pack - reinterpret_cast<uint64>(last_of_pack) % kPackBytes,
+                     kPositions * sizeof(T));
+    }
   }
 
   /// Folds the block's stretch of its rows. Every thread of the block must call this.
@@ -108,15 +133,19 @@ class Accumulator {
     }
   }
 
-  WARPFOLD_DEVICE void run_packs(State (&states)[kOutputs]) const {
-    // The blocks of a row take its steps in turn, which keeps their loads close together, unless
-    // the tree or the held copy needs a stretch for each.
-    constexpr bool kInTurn =
-        !kSettings.pairwise && !kSettings.held && kSettings.finisher != Finisher::kBlock;
-    const Index advance = (kInTurn ? static_cast<Index>(indexing_.call.parts) : 1) * kStepPositions;
-    const Index stretch = static_cast<Index>(indexing_.call.steps) * advance;
+  WARPFOLD_DEVICE Index step_advance() const {
+    return (kInTurn ? static_cast<Index>(indexing_.call.parts) : 1) * kStepPositions;
+  }
+
+  WARPFOLD_DEVICE Index first_position() const {
     const Index team = part_ * (Thread::kLanes / kTeam) + Thread::lane() / kTeam;
-    const Index begin = team * (kInTurn ? kStepPositions : stretch);
+    return team * (kInTurn ? 1 : static_cast<Index>(indexing_.call.steps)) * kStepPositions;
+  }
+
+  WARPFOLD_DEVICE void run_packs(State (&states)[kOutputs]) const {
+    const Index advance = step_advance();
+    const Index stretch = static_cast<Index>(indexing_.call.steps) * advance;
+    const Index begin = first_position();
     Index longest = longest_;
     if constexpr (kLanesMerged && kSettings.ragged) {
       longest = cluster_reduce<kWarpSize>(longest, [](Index a, Index b) { return greater(a, b); });

@@ -56,9 +56,9 @@ struct Call {
   int64 reduced_count;
   int64 steps;  ///< Turns of a block's loop.
   int64 parts;  ///< Blocks that share an output.
-  /// Half of the multiprocessors stay free, so the next kernel may be placed at once. Beside a
-  /// fuller grid it would be placed unevenly, which costs it far more than the head start gains.
-  bool leaves_room;
+  /// The next kernel may be placed at once: this grid leaves half of the multiprocessors free, or
+  /// fills them all. Beside any other it would be placed unevenly, and lose more than it gains.
+  bool releases_next;
 
   const char* inputs[kMaxInputs];
   Span spans[kMaxInputs];

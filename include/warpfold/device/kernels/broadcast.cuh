@@ -129,7 +129,7 @@ WARPFOLD_DEVICE void reduce_and_broadcast(const ArgumentsFor<kSettings>& call) {
 
   if constexpr (kCluster) cluster_arrive<false>();
   wait_for_earlier_kernels();
-  if (call.leaves_room) let_next_kernel_launch();
+  if (call.releases_next) let_next_kernel_launch();
   State states[Thread::kOutputs];
   loop.run(states);
 

@@ -44,7 +44,7 @@ class HeldRowReader {
       const char* pack = begin + (at - shift);
       if (kSettings.access == Access::kAligned ||
           (pack >= span.begin && pack + kPackBytes <= span.end)) {
-        start_copy_to_shared<kPackBytes, Reuse::kEvict>(held + at, pack);
+        start_copy_to_shared<kPackBytes>(held + at, pack);
       } else {
         WARPFOLD_NO_UNROLL
         for (int i = greater(at, shift); i < lesser(at + kPackBytes, bytes); i += sizeof(T)) {
@@ -94,8 +94,8 @@ class HeldColumnReader {
     held_ = reinterpret_cast<T*>(staging) + Thread::output(0);
     for (Index position = from.begin() + Thread::lane(); position < from.end();
          position += Thread::kLanes) {
-      start_copy_to_shared<Across::kBytes, Reuse::kEvict>(line(position - from.begin()),
-                                                          from.element(row_, position, 0));
+      start_copy_to_shared<Across::kBytes>(line(position - from.begin()),
+                                           from.element(row_, position, 0));
     }
     finish_copies_to_shared();
     if constexpr (Thread::kLanes > 1) __syncthreads();

@@ -89,8 +89,9 @@ WARPFOLD_DEVICE void reduce(const ArgumentsFor<kSettings>& call) {
   Loop loop(op, indexing, static_cast<typename Sinks::Index>(sinks.tile) * Sinks::kOutputs, part);
 
   if constexpr (kFinisher == Finisher::kCluster) cluster_arrive<false>();
+  loop.prefetch();
   wait_for_earlier_kernels();
-  if (call.leaves_room) let_next_kernel_launch();
+  if (call.releases_next) let_next_kernel_launch();
   State states[kGeometry.outputs];
   loop.run(states);
 

@@ -141,7 +141,7 @@ WARPFOLD_DEVICE void select_in_stream(const SortArgumentsFor<kSettings>& argumen
 
   if constexpr (kSettings.cluster) cluster_arrive<false>();
   wait_for_earlier_kernels();
-  if (arguments.call.leaves_room) let_next_kernel_launch();
+  if (arguments.call.releases_next) let_next_kernel_launch();
   const SortRow<T, kSettings> row(arguments, number);
   Stream stream(row);
   stream.read_part(part, parts);

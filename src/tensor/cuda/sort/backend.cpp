@@ -35,7 +35,7 @@ void fill_sort_arguments(const Problem& problem, const Plan& plan, Arguments& ar
   arguments.indices = reinterpret_cast<device::int64*>(problem.outputs.at(has_values ? 1 : 0));
   arguments.call.parts = plan.tuning.split;
   arguments.call.steps = plan.steps;
-  arguments.call.leaves_room = plan.leaves_room;
+  arguments.call.releases_next = plan.leaves_room;
 }
 
 // Calls `launch(problem, plan, stage, arguments)` for each of a call's launches, in order.

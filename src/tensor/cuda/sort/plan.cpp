@@ -23,7 +23,7 @@ constexpr int kMaxNetworkLength = 16384;
 constexpr int kMaxBoundLength = kWarpSize * kMaxItems;
 constexpr int kMaxBoundK = 64;
 constexpr int kMaxThresholdK = 2048;
-constexpr int kUsualThresholdK = 512;
+constexpr int kUsualThresholdK = 384;
 constexpr int kStreamItems = 16;
 constexpr int kMaxParts = 4096;
 
@@ -147,9 +147,11 @@ class Planner {
     const bool few_results = length_ > kMaxBoundLength && 16 * problem_.k <= length_;
     if (network_fits() && forced_.split <= 1 && !few_results) return method_on_chip();
     if (problem_.op != Op::kTopk) return Method::kRadix;
-    // The threshold's work grows with k. The select reads several times, at little cost from L2.
+    // The threshold's work grows with k, most where blocks share a row and merge their lists. The
+    // select reads several times, at little cost from L2.
     const bool cached = length_ * size_ <= limits_.l2_bytes / 2 / rows_;
-    if (problem_.k <= kUsualThresholdK / (cached ? 2 : 1)) return Method::kThreshold;
+    const bool shared = 4 * rows_ <= limits_.multiprocessors;
+    if (problem_.k <= kUsualThresholdK / (cached && shared ? 3 : 1)) return Method::kThreshold;
     return problem_.k <= kMaxNetworkLength / 2 || 2 * problem_.k <= length_ ? Method::kSelect
                                                                             : Method::kRadix;
   }
