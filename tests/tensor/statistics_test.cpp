@@ -86,6 +86,17 @@ TEST_P(Statistics, ASpreadNeitherOverflowsNorUnderflowsMidway) {
   }
 }
 
+TEST_P(Statistics, AFloat64MeanSurvivesDeviationsThatOverflow) {
+  const auto var_and_mean = [&](const std::vector<Real>& values) {
+    const std::vector<Tensor> outputs = run({.op = Op::kVarMean}, row(kFloat64, values));
+    return std::pair(outputs[0].at(0), outputs[1].at(0));
+  };
+  constexpr Real kHuge = 0x1.8p1023;
+  EXPECT_EQ(var_and_mean({kHuge, -kHuge, 0}), std::pair(kInfinity, Real{0}));
+  EXPECT_EQ(var_and_mean({0, kHuge, kHuge}), std::pair(kInfinity, Real{0x1p1023}));
+  EXPECT_EQ(var_and_mean({-kHuge, kHuge, -kInfinity}).second, -kInfinity);
+}
+
 TEST_P(Statistics, ANormTakesAnyOrder) {
   for (const auto& [order, type, shape] : cases({6, 13, 143}, kOrders, kAllDTypes, shapes())) {
     const Values plain = telling_values(Op::kVectorNorm, type);

@@ -82,7 +82,8 @@ ReducerChoice choose_reducer(const Problem& problem) {
             .has_columns = true};
   };
   const auto spread = [&](std::string_view type) -> ReducerChoice {
-    return {"moments", type, 32, false, false, problem.correction};
+    return {"moments", type,  bytes.value + bytes.real == 16 ? 48 : 32,
+            false,     false, problem.correction};
   };
   switch (is_floating(problem.input_type) ? problem.op : without_skipping(problem.op)) {
     case Op::kArgmax:
@@ -112,7 +113,7 @@ ReducerChoice choose_reducer(const Problem& problem) {
     case Op::kVarMean:
       return spread("Variance<T, Result, Spread::kVarianceAndMean>");
     case Op::kDescribe:
-      return {"moments", "Describe<T>", bytes.value == 8 ? 64 : 48, false};
+      return {"moments", "Describe<T>", bytes.value == 8 ? 80 : 48, false};
     case Op::kVectorNorm:
       return choose_norm(problem.order, bytes);
     case Op::kAll:

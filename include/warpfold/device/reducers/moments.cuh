@@ -96,10 +96,48 @@ struct Moments {
   }
 };
 
+/// Deviations of float64 elements can overflow. A scaled sum beside them still gives the mean, and
+/// tells an infinite spread from an infinite element.
+struct DoubleMoments {
+  using Plain = Moments<double, double>;
+  using Input = double;
+  struct State : Plain::State {
+    double scaled;
+  };
+
+  static WARPFOLD_INLINE State identity() { return {Plain::identity(), 0}; }
+  static WARPFOLD_INLINE State map(double value, int64) {
+    return {Plain::map(value, 0), value * 0x1p-64};
+  }
+  static WARPFOLD_INLINE State map_first(const Pack<double>& pack, int count, int64) {
+    State state = identity();
+    for_each_element<true>(pack, count, [&](double value) { add(state, value); });
+    return state;
+  }
+  static WARPFOLD_INLINE State merge(State a, State b) {
+    return {Plain::merge(a, b), a.scaled + b.scaled};
+  }
+
+  static WARPFOLD_INLINE void add(State& state, double value) {
+    Plain::add(state, value);
+    state.scaled += value * 0x1p-64;
+  }
+  static WARPFOLD_INLINE double mean(State state) {
+    return is_finite(state.squares) ? Plain::mean(state) : state.scaled / state.count * 0x1p64;
+  }
+  static WARPFOLD_INLINE double variance(State state, double correction) {
+    const bool overflowed = !is_finite(state.squares) && is_finite(state.scaled);
+    return overflowed ? highest<double>() : Plain::variance(state, correction);
+  }
+};
+
+template <class T, class Term>
+using MomentsOf = If<kSame<T, double> && kSame<Term, double>, DoubleMoments, Moments<T, Term>>;
+
 enum class Spread { kVariance, kDeviation, kVarianceAndMean };
 
 template <class T, class Result, Spread kSpread>
-struct Variance : Moments<T, Result> {
+struct Variance : MomentsOf<T, Result> {
   double correction;
 
   WARPFOLD_INLINE auto finish(typename Variance::State state, int64) const {
@@ -116,7 +154,7 @@ struct Variance : Moments<T, Result> {
 template <class T>
 struct Describe {
   using Input = T;
-  using Finite = Moments<T, If<kIsFloating<T>, T, double>>;
+  using Finite = MomentsOf<T, If<kIsFloating<T>, T, double>>;
   struct State {
     typename Finite::State finite;
     Wide<T> least;

@@ -171,7 +171,7 @@ struct PowerNorm {
     const Real ratio = value / scale;
     const bool sound = ratio > static_cast<Real>(0x1p-120) && ratio < static_cast<Real>(0x1p120);
     const Real logarithm = sound ? binary_log(ratio) : binary_log(value) - binary_log(scale);
-    return logarithm == 0 ? 1 : binary_exp(static_cast<Real>(order) * logarithm);
+    return logarithm == 0 ? 1 : binary_exp(static_cast<Real>(order * logarithm));
   }
 };
 
