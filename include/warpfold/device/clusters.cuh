@@ -29,7 +29,7 @@ WARPFOLD_DEVICE void cluster_gather(T (&values)[kCount]) {
   constexpr int kHalved = detail::halved_members(kSize, kCount);
   WARPFOLD_UNROLL
   for (int step = kHalved / 2; step >= 1; step /= 2) {
-    const bool upper = (lane_id() & (step * kStride)) != 0;
+    const int upper = lane_id() & (step * kStride);
     const int count = (kCount + step - 1) / step;
     if (count % 2 != 0) values[count - 1] = values[count / 2];
     WARPFOLD_UNROLL
@@ -129,8 +129,8 @@ WARPFOLD_DEVICE void reduce_present(T (&values)[kCount], const Combine& combine,
     for (T& value : values) {
       const T other =
           move_words(value, [=](uint32 word) { return __shfl_sync(members, word, source); });
-      value = lane_select(partners != 0, combine_in_order(value, other, (lane & bit) != 0, combine),
-                          value);
+      value =
+          lane_select(partners != 0, combine_in_order(value, other, lane & bit, combine), value);
     }
     part |= part << bit;
   }

@@ -158,16 +158,11 @@ struct Rule {
       return kKind == K::kAdd ? __fadd_rn(a, b) : __fmul_rn(a, b);
     } else if constexpr (kArithmetic) {
       return kKind == K::kAdd ? __dadd_rn(a, b) : __dmul_rn(a, b);
-    } else if constexpr (kIgnoresNan && kSame<Real, float>) {
-      return kLargest ? fmaxf(a, b) : fminf(a, b);
-    } else if constexpr (kIgnoresNan) {
-      return kLargest ? fmax(a, b) : fmin(a, b);
-    } else if constexpr (kSame<Real, float> && __CUDA_ARCH__ >= 800) {
+    } else if constexpr (!kIgnoresNan && kSame<Real, float> && __CUDA_ARCH__ >= 800) {
       return extreme<kLargest>(a, b);
-    } else if constexpr (kSame<Real, float>) {
-      return is_nan(a) || is_nan(b) ? not_a_number<Real>() : kLargest ? fmaxf(a, b) : fminf(a, b);
     } else {
-      return is_nan(a) || is_nan(b) ? not_a_number<Real>() : kLargest ? fmax(a, b) : fmin(a, b);
+      const Real best = kLargest ? ::fmax(a, b) : ::fmin(a, b);
+      return select(!kIgnoresNan & (is_nan(a) | is_nan(b)), not_a_number<Real>(), best);
     }
 #else
     if (kIgnoresNan && is_nan(a) != is_nan(b)) return is_nan(a) ? b : a;

@@ -39,43 +39,53 @@ WARPFOLD_DEVICE int warp_id() { return static_cast<int>(threadIdx.x / kWarpSize)
 
 namespace detail {
 
+template <class T>
+struct Words {
+  uint32 words[(sizeof(T) + 3) / 4] = {};
+
+  WARPFOLD_DEVICE explicit Words(const T& value) {
+#ifdef __CUDA_ARCH__
+    // Half arithmetic leaves its result in both halves of a register, so clearing one costs more.
+    if constexpr (sizeof(T) == 2) {
+      asm("mov.b32 %0, {%1, %1};" : "=r"(words[0]) : "h"(bit_cast<uint16>(value)));
+      return;
+    }
+#endif
+    copy_bytes<sizeof(T)>(words, &value);
+  }
+};
+
 // Of a struct that declares kMovesMembers only the members travel, and not its padding.
 template <class T, class Move>
 WARPFOLD_DEVICE T move_words(T value, Move move) {
   if constexpr (requires { T::kMovesMembers; }) {
     value.change_members([&](auto member) { return move_words(member, move); });
   } else {
-    struct Words {
-      uint32 words[(sizeof(T) + 3) / 4];
-    };
-    Words raw{};
-    copy_bytes<sizeof(T)>(&raw, &value);
+    Words<T> raw(value);
     WARPFOLD_UNROLL
     for (uint32& word : raw.words) word = move(word);
-    copy_bytes<sizeof(T)>(&value, &raw);
+    copy_bytes<sizeof(T)>(&value, raw.words);
   }
   return value;
 }
 
-// `select` on a bit of the lane's number. The compiler would turn several of those into one branch
-// around the shuffles between them, which splits the warp, so this one is opaque to it.
+// `select` on a bit of the lane's number. Where that comes from %laneid, the compiler turns several
+// of them into one branch around the shuffles between, which splits the warp; so hide them from it.
 template <class T>
-WARPFOLD_DEVICE T lane_select(bool condition, T then, const T& otherwise) {
-#ifdef __CUDA_ARCH__
-  uint32 words[(sizeof(T) + 3) / 4] = {};
-  uint32 others[(sizeof(T) + 3) / 4] = {};
-  copy_bytes<sizeof(T)>(words, &then);
-  copy_bytes<sizeof(T)>(others, &otherwise);
+WARPFOLD_DEVICE T lane_select(int condition, T then, const T& otherwise) {
+#if defined(__CUDA_ARCH__) && !defined(WARPFOLD_FLAT_BLOCKS)
+  Words<T> chosen(then);
+  const Words<T> other(otherwise);
   WARPFOLD_UNROLL
-  for (int i = 0; i < static_cast<int>(sizeof(words) / 4); ++i) {
+  for (int i = 0; i < static_cast<int>(sizeof(chosen) / 4); ++i) {
     asm("{.reg .pred p; setp.ne.u32 p, %3, 0; selp.b32 %0, %1, %2, p;}"
-        : "=r"(words[i])
-        : "r"(words[i]), "r"(others[i]), "r"(uint32{condition}));
+        : "=r"(chosen.words[i])
+        : "r"(chosen.words[i]), "r"(other.words[i]), "r"(condition));
   }
-  copy_bytes<sizeof(T)>(&then, words);
+  copy_bytes<sizeof(T)>(&then, chosen.words);
   return then;
 #else
-  return condition ? then : otherwise;
+  return select(condition != 0, then, otherwise);
 #endif
 }
 
@@ -88,12 +98,12 @@ template <int kSize, int kStride>
 WARPFOLD_DEVICE void check_cluster() {
   static_assert(is_power_of_two(kSize), "a cluster's size must be a power of two");
   static_assert(is_power_of_two(kStride), "a cluster's stride must be a power of two");
-  static_assert(kSize == 1 || kSize * kStride <= kWarpSize,
+  static_assert(kSize == 1 || int64{kSize} * kStride <= kWarpSize,
                 "a cluster's size times its stride must not exceed the warp's width");
 }
 
 template <class T, class Combine>
-WARPFOLD_DEVICE T combine_in_order(const T& own, const T& other, bool own_is_upper,
+WARPFOLD_DEVICE T combine_in_order(const T& own, const T& other, int own_is_upper,
                                    const Combine& combine) {
   if constexpr (kCommutes<Combine>) {
     return combine(own, other);
@@ -134,7 +144,7 @@ namespace detail {
 
 // The lower lane of a pair gets the combined `even`, and the upper one the combined `odd`.
 template <class T, class Combine>
-WARPFOLD_DEVICE T halve(const T& even, const T& odd, int bit, bool upper, const Combine& combine) {
+WARPFOLD_DEVICE T halve(const T& even, const T& odd, int bit, int upper, const Combine& combine) {
   const T other = shuffle_xor(lane_select(upper, even, odd), bit);
   if constexpr (kCommutes<Combine>) {
     return combine(lane_select(upper, odd, even), other);
@@ -154,8 +164,7 @@ WARPFOLD_DEVICE T cluster_reduce(T value, const Combine& combine) {
   } else if constexpr (kSize > 1) {
     WARPFOLD_UNROLL
     for (int bit = kStride; bit < kSize * kStride; bit *= 2) {
-      value =
-          detail::combine_in_order(value, shuffle_xor(value, bit), (lane_id() & bit) != 0, combine);
+      value = detail::combine_in_order(value, shuffle_xor(value, bit), lane_id() & bit, combine);
     }
     detail::settle(value, combine);
   }
@@ -174,7 +183,7 @@ WARPFOLD_DEVICE void cluster_reduce_scatter(T (&values)[kCount], const Combine& 
   constexpr int kHalved = detail::halved_members(kSize, kCount);
   WARPFOLD_UNROLL
   for (int step = 1; step < kHalved; step *= 2) {
-    const bool upper = (lane_id() & (step * kStride)) != 0;
+    const int upper = lane_id() & (step * kStride);
     const int count = (kCount + step - 1) / step;
     WARPFOLD_UNROLL
     for (int j = 0; j < kCount / 2; ++j) {

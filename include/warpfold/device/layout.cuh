@@ -145,7 +145,15 @@ struct NestedForm {
 
 /// One position for each bit of a number, lowest bit first, written as `{{0, 1}, {8, 0}}`.
 struct Bases {
-  IntList bits[kMaxLayoutRank] = {};
+  static constexpr int kMost = 10;
+  IntList bits[kMost];
+
+  // Braces deduce no template argument, and std::initializer_list needs a standard header.
+  WARPFOLD_INLINE constexpr Bases(IntList bit0 = {}, IntList bit1 = {}, IntList bit2 = {},
+                                  IntList bit3 = {}, IntList bit4 = {}, IntList bit5 = {},
+                                  IntList bit6 = {}, IntList bit7 = {}, IntList bit8 = {},
+                                  IntList bit9 = {})
+      : bits{bit0, bit1, bit2, bit3, bit4, bit5, bit6, bit7, bit8, bit9} {}
 };
 
 /// A slot's position is the xor of the bases of its set bits. A basis of zeros means copies.
@@ -257,7 +265,7 @@ WARPFOLD_INLINE constexpr Layout bit_layout(const BitForm& form) {
   if (layout.rank > kMaxLayoutRank) return detail::faulty_layout(LayoutFault::kRankTooHigh);
   for (int i = 0; i < 3; ++i) {
     const auto level = static_cast<Level>(i);
-    for (int bit = 0; bit < kMaxLayoutRank && layout.valid(); ++bit) {
+    for (int bit = 0; bit < Bases::kMost && layout.valid(); ++bit) {
       const IntList& basis = levels[i].bits[bit];
       if (basis.size == 0) continue;
       if (basis.size != layout.rank) return detail::faulty_layout(LayoutFault::kRanksDiffer);
