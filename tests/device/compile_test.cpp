@@ -2,7 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
+#include "gpu/embedded_headers.hpp"
 #include "gpu/nvrtc.hpp"
+#include "gpu/nvrtc_library.hpp"
 #include "warpfold/error.hpp"
 
 namespace warpfold::testing {
@@ -45,6 +47,41 @@ TEST_F(DeviceHeaders, CompileAlone) {
     EXPECT_THAT(compiled.log, Not(HasSubstr("warning"))) << header;
     EXPECT_LE(compiled.stack_bytes, 0) << header;
   }
+}
+
+// The library's own options make every function a device function, which users' need not.
+TEST_F(DeviceHeaders, NeedNoOptionButTheStandard) {
+  const char* source = R"(#include "warpfold/device/tile.cuh"
+    using namespace warpfold::device;
+    extern "C" __global__ void kernel(float* data, Half* halves) {
+      using Columns = TileReduction<wgmma_layout(8), 0>;
+      float tile[4] = {data[tile_index<wgmma_layout(8), 1>(1)]}, sums[2] = {};
+      Columns::accumulate(tile, sums, Add{}, data);
+      Columns::broadcast(sums, tile);
+      Half few[3] = {halves[0], halves[1], halves[2]};
+      cluster_reduce<8>(few, Max{});
+      cluster_reduce<8>(few, [](Half left, Half) { return left; }, first_lanes(5));
+      if (holds_first_copy<bit_layout({.lanes = {{1}, {0}}})>()) halves[0] = few[2];
+      *data = reduce_with_index<4>(double{tile[3]}, lane_id(), Min{}).index + Mul::identity<float>();
+    })";
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const gpu::EmbeddedHeader* header : gpu::headers_named_in(source)) {
+    names.push_back(header->name);
+    texts.push_back(header->text);
+  }
+  const gpu::Nvrtc& api = gpu::nvrtc();
+  const char* options[] = {"-std=c++20", "--gpu-architecture=sm_90"};
+  gpu::rtc::Program program = nullptr;
+  api.nvrtcCreateProgram(&program, source, "kernel.cu", static_cast<int>(names.size()),
+                         texts.data(), names.data());
+  const gpu::rtc::Result result = api.nvrtcCompileProgram(program, 2, options);
+  std::size_t size = 0;
+  api.nvrtcGetProgramLogSize(program, &size);
+  std::string log(size, '\0');
+  api.nvrtcGetProgramLog(program, log.data());
+  api.nvrtcDestroyProgram(&program);
+  EXPECT_EQ(result, gpu::rtc::Result::kSuccess) << log;
 }
 
 TEST_F(DeviceHeaders, RefuseTheImpossibleInPlainWords) {

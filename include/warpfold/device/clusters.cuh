@@ -102,41 +102,51 @@ WARPFOLD_DEVICE void with_packing(T (&values)[kCount], const Combine& combine,
   }
 }
 
-template <int kSize, int kStride, class T, int kCount, class Combine>
-WARPFOLD_DEVICE void reduce_each(T (&values)[kCount], const Combine& combine) {
-  constexpr bool kQuickAlone = kSize == kWarpSize && requires { combine.whole_warp(values[0]); };
-  if constexpr (halving_pays(kCount, kSize) && !kQuickAlone) {
-    cluster_reduce_scatter<kSize, kStride>(values, combine);
-    cluster_gather<kSize, kStride>(values);
-  } else {
-    WARPFOLD_UNROLL
-    for (T& value : values) value = cluster_reduce<kSize, kStride>(value, combine);
+template <int kSize, int kStride>
+struct AmongAll {
+  template <class T, int kCount, class Combine>
+  WARPFOLD_DEVICE void operator()(T (&values)[kCount], const Combine& combine) const {
+    constexpr bool kQuickAlone = kSize == kWarpSize && requires { combine.whole_warp(values[0]); };
+    if constexpr (halving_pays(kCount, kSize) && !kQuickAlone) {
+      cluster_reduce_scatter<kSize, kStride>(values, combine);
+      cluster_gather<kSize, kStride>(values);
+    } else {
+      WARPFOLD_UNROLL
+      for (int i = 0; i < kCount; ++i)
+        values[i] = cluster_reduce<kSize, kStride>(values[i], combine);
+    }
   }
-}
+};
 
 // The present members of each part of a cluster all hold that part's result, so a lane may read any
 // of them in place of a partner that is absent.
-template <int kSize, int kStride, class T, int kCount, class Combine>
-WARPFOLD_DEVICE void reduce_present(T (&values)[kCount], const Combine& combine, LaneMask members) {
-  check_cluster<kSize, kStride>();
-  const int lane = lane_id();
-  LaneMask part = 1;  // The lanes whose values lane 0 has combined so far.
-  WARPFOLD_UNROLL
-  for (int bit = kStride; bit < kSize * kStride; bit *= 2) {
-    const LaneMask partners = members & part << ((lane ^ bit) & ~(bit - kStride));
-    const int source = lane_select(partners != 0, lowest_lane(partners), lane);
+template <int kSize, int kStride>
+struct AmongMembers {
+  LaneMask members;
+
+  template <class T, int kCount, class Combine>
+  WARPFOLD_DEVICE void operator()(T (&values)[kCount], const Combine& combine) const {
+    check_cluster<kSize, kStride>();
+    const int lane = lane_id();
+    LaneMask part = 1;  // The lanes whose values lane 0 has combined so far.
     WARPFOLD_UNROLL
-    for (T& value : values) {
-      const T other =
-          move_words(value, [=](uint32 word) { return __shfl_sync(members, word, source); });
-      value =
-          lane_select(partners != 0, combine_in_order(value, other, lane & bit, combine), value);
+    for (int bit = kStride; bit < kSize * kStride; bit *= 2) {
+      const LaneMask partners = members & part << ((lane ^ bit) & ~(bit - kStride));
+      const int source = lane_select(partners != 0, lowest_lane(partners), lane);
+      WARPFOLD_UNROLL
+      for (int i = 0; i < kCount; ++i) {
+        const T own = values[i];
+        const T other =
+            move_words(own, [&](uint32 word) { return __shfl_sync(members, word, source); });
+        values[i] =
+            lane_select(partners != 0, combine_in_order(own, other, lane & bit, combine), own);
+      }
+      part |= part << bit;
     }
-    part |= part << bit;
+    WARPFOLD_UNROLL
+    for (int i = 0; i < kCount; ++i) settle(values[i], combine);
   }
-  WARPFOLD_UNROLL
-  for (T& value : values) settle(value, combine);
-}
+};
 
 }  // namespace detail
 
@@ -145,9 +155,7 @@ WARPFOLD_DEVICE void reduce_present(T (&values)[kCount], const Combine& combine,
 /// this.
 template <int kSize, int kStride = 1, class T, int kCount, class Combine>
 WARPFOLD_DEVICE void cluster_reduce(T (&values)[kCount], const Combine& combine) {
-  detail::with_packing(values, combine, [](auto& items, const auto& on_items) {
-    detail::reduce_each<kSize, kStride>(items, on_items);
-  });
+  detail::with_packing(values, combine, detail::AmongAll<kSize, kStride>{});
 }
 
 /// For a partial warp. Exactly the lanes of `members` must call this, all with the same mask, which
@@ -155,15 +163,13 @@ WARPFOLD_DEVICE void cluster_reduce(T (&values)[kCount], const Combine& combine)
 template <int kSize, int kStride = 1, class T, class Combine>
 WARPFOLD_DEVICE T cluster_reduce(T value, const Combine& combine, LaneMask members) {
   T values[1] = {value};
-  detail::reduce_present<kSize, kStride>(values, combine, members);
+  detail::AmongMembers<kSize, kStride>{members}(values, combine);
   return values[0];
 }
 
 template <int kSize, int kStride = 1, class T, int kCount, class Combine>
 WARPFOLD_DEVICE void cluster_reduce(T (&values)[kCount], const Combine& combine, LaneMask members) {
-  detail::with_packing(values, combine, [members](auto& items, const auto& on_items) {
-    detail::reduce_present<kSize, kStride>(items, on_items, members);
-  });
+  detail::with_packing(values, combine, detail::AmongMembers<kSize, kStride>{members});
 }
 
 /// Argmax or argmin, by the rules of WithIndex. Every lane must call this, and gets the result.

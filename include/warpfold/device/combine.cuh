@@ -119,15 +119,14 @@ using Max = Combining<CombiningKind::kMax>;
 template <class T, class Index = int32>
 struct Indexed {
   using Value = T;
-  static constexpr bool kMovesMembers = true;
 
   T value;
   Index index;
 
-  template <class Change>
-  WARPFOLD_DEVICE void change_members(const Change& change) {
-    value = change(value);
-    index = change(index);
+  template <class Move>
+  WARPFOLD_DEVICE void move_members(const Move& move) {
+    value = detail::move_words(value, move);
+    index = detail::move_words(index, move);
   }
 };
 

@@ -55,11 +55,11 @@ struct Words {
   }
 };
 
-// Of a struct that declares kMovesMembers only the members travel, and not its padding.
+// Of a struct that has `move_members` only the members travel, and not its padding.
 template <class T, class Move>
 WARPFOLD_DEVICE T move_words(T value, Move move) {
-  if constexpr (requires { T::kMovesMembers; }) {
-    value.change_members([&](auto member) { return move_words(member, move); });
+  if constexpr (requires { value.move_members(move); }) {
+    value.move_members(move);
   } else {
     Words<T> raw(value);
     WARPFOLD_UNROLL

@@ -1,5 +1,7 @@
 // Reducing a tile that lies in registers, and broadcasting the results back. This header brings in
 // all that a kernel author needs: clusters, kinds, layouts and presets.
+//
+// By default NVRTC refuses generic lambdas, so loops over constants are recursive templates here.
 #pragma once
 
 #include "warpfold/device/clusters.cuh"
@@ -10,30 +12,35 @@ namespace warpfold::device {
 
 namespace detail {
 
-// Calls `visit.operator()<i>()` for kCount numbers from kFirst on.
-template <int kCount, int kFirst = 0, class Visit>
-WARPFOLD_DEVICE void for_each_constant(const Visit& visit) {
+// The ascending tree over kCount of `items`, from number kFirst on.
+template <class T, int kCount, int kFirst = 0, class Items, class Combine>
+WARPFOLD_DEVICE T fold_items(const Items& items, const Combine& combine) {
   if constexpr (kCount == 1) {
-    visit.template operator()<kFirst>();
-  } else if constexpr (kCount > 1) {
-    for_each_constant<kCount / 2, kFirst>(visit);
-    for_each_constant<kCount - kCount / 2, kFirst + kCount / 2>(visit);
+    return items.template at<kFirst>();
+  } else {
+    constexpr int kLeft = halved_members(kCount, kCount) / 2;
+    const T left = fold_items<T, kLeft, kFirst>(items, combine);
+    const T right = fold_items<T, kCount - kLeft, kFirst + kLeft>(items, combine);
+    return combine(left, right);
   }
 }
 
-// The ascending tree over `item.operator()<i>()`.
-template <int kCount, int kFirst = 0, class Item, class Combine>
-WARPFOLD_DEVICE auto fold_constants(const Item& item, const Combine& combine) {
-  if constexpr (kCount == 1) {
-    return item.template operator()<kFirst>();
-  } else {
-    constexpr int kLeft = halved_members(kCount, kCount) / 2;
-    using T = decltype(item.template operator()<kFirst>());
-    const T left = fold_constants<kLeft, kFirst>(item, combine);
-    const T right = fold_constants<kCount - kLeft, kFirst + kLeft>(item, combine);
-    return static_cast<T>(combine(left, right));
+template <class T, int kPitch>
+struct SpacedItems {
+  const T* first;
+
+  template <int kNumber>
+  WARPFOLD_DEVICE T at() const {
+    return first[kNumber * kPitch];
   }
-}
+};
+
+struct TakeSecond {
+  template <class First, class Second>
+  WARPFOLD_DEVICE Second operator()(const First&, const Second& second) const {
+    return second;
+  }
+};
 
 // The elements of an array of any rank; 0 for what is not an array.
 template <class T>
@@ -53,24 +60,49 @@ WARPFOLD_DEVICE auto& flat_element(T& array) {
 
 // A number's digits at one level, for the axes in a mask, closed up as ReductionPlan::extract does.
 // The digits are constants, so what is left for run time is a few shifts.
-template <Layout kLayout, Level kLevel, uint32 kAxes>
+template <Layout kLayout, Level kLevel, uint32 kAxes, int kDigits = kLayout.digit_count>
 WARPFOLD_DEVICE int close_up(int number, int closed = 0) {
-  for_each_constant<kLayout.digit_count>([&]<int kI>() {
-    constexpr Digit kDigit = kLayout.digits[kLayout.digit_count - 1 - kI];
+  if constexpr (kDigits == 0) {
+    return closed;
+  } else {
+    constexpr Digit kDigit = kLayout.digits[kDigits - 1];
     if constexpr (kDigit.level == kLevel && (kAxes >> kDigit.axis & 1) != 0) {
       closed = closed * kDigit.count + kDigit.of(number);
     }
-  });
-  return closed;
+    return close_up<kLayout, kLevel, kAxes, kDigits - 1>(number, closed);
+  }
+}
+
+// Layout::first_copy, likewise.
+template <Layout kLayout, Level kLevel, int kDigits = kLayout.digit_count>
+WARPFOLD_DEVICE int first_copy(int number) {
+  if constexpr (kDigits == 0) {
+    return 0;
+  } else {
+    constexpr Digit kDigit = kLayout.digits[kDigits - 1];
+    return first_copy<kLayout, kLevel, kDigits - 1>(number) +
+           (kDigit.level == kLevel ? kDigit.of(number) * kDigit.stride : 0);
+  }
 }
 
 template <Layout kLayout, Level kLevel>
 WARPFOLD_DEVICE bool is_first_copy(int number) {
-  for_each_constant<kLayout.digit_count>([&, whole = number]<int kI>() {
-    constexpr Digit kDigit = kLayout.digits[kI];
-    if constexpr (kDigit.level == kLevel) number -= kDigit.of(whole) * kDigit.stride;
-  });
-  return number == 0;
+  return first_copy<kLayout, kLevel>(number) == number;
+}
+
+// Layout::index, likewise.
+template <Layout kLayout, int kAxis, int kDigits = kLayout.digit_count>
+WARPFOLD_DEVICE int position(Slot slot) {
+  if constexpr (kDigits == 0) {
+    return 0;
+  } else {
+    constexpr Digit kDigit = kLayout.digits[kDigits - 1];
+    constexpr bool kByXor = kLayout.by_xor;
+    const int rest = position<kLayout, kAxis, kDigits - 1>(slot);
+    const int move =
+        kDigit.axis == kAxis ? kDigit.of(Layout::number(kDigit.level, slot)) * kDigit.weight : 0;
+    return kByXor ? rest ^ move : rest + move;
+  }
 }
 
 }  // namespace detail
@@ -82,17 +114,8 @@ WARPFOLD_DEVICE int tile_index(int reg) {
   require_no_fault<kFault>();
   static_assert(kFault != LayoutFault::kNone || (kAxis >= -kLayout.rank && kAxis < kLayout.rank),
                 "the layout has no such axis");
-  const Slot slot = {warp_id(), lane_id(), reg};
-  int position = 0;
-  detail::for_each_constant<kLayout.digit_count>([&]<int kI>() {
-    constexpr Digit kDigit = kLayout.digits[kI];
-    if constexpr (kDigit.axis == (kAxis < 0 ? kAxis + kLayout.rank : kAxis)) {
-      const int move = kDigit.of(Layout::number(kDigit.level, slot)) * kDigit.weight;
-      constexpr bool kByXor = kLayout.by_xor;
-      position = kByXor ? position ^ move : position + move;
-    }
-  });
-  return position;
+  return detail::position<kLayout, (kAxis < 0 ? kAxis + kLayout.rank : kAxis)>(
+      {warp_id(), lane_id(), reg});
 }
 
 /// Of the threads that hold the same elements, true in exactly one: the one to store them.
@@ -121,7 +144,7 @@ struct TileReduction {
   static_assert(sizeof...(kAxes) > 0, "name at least one axis to reduce");
   static constexpr ReductionPlan kPlan = plan_reduction(kLayout, {kAxes...});
   static constexpr bool kValid = require_no_fault<kPlan.fault>();
-  static_assert(kValid || !kValid);  // Naming the class is enough to check the layout.
+  static_assert(kValid, "this reduction is impossible, for the reason in the other message");
 
   static constexpr Layout kResultLayout = kPlan.result;
   static constexpr int kRegisters = kLayout.registers;
@@ -135,25 +158,13 @@ struct TileReduction {
   static WARPFOLD_DEVICE void in_thread(const Tile& tile, T (&values)[kValues],
                                         const Combine& combine) {
     check_tile<Tile>();
-    detail::for_each_constant<kValues>([&]<int kValue>() {
-      const auto term = [&]<int kTerm>() -> T {
-        constexpr int kRegister = kPlan.source_register(kValue, kTerm);
-        if constexpr (detail::kArrayElements<Tile> == 0) {
-          return tile(kRegister);
-        } else {
-          return detail::flat_element<kRegister>(tile);
-        }
-      };
-      values[kValue] = detail::fold_constants<kPlan.folded>(term, combine);
-    });
+    fold_values<kValues>(tile, values, combine);
   }
 
   /// Stage 2. Every lane of the warp must call it.
   template <class T, class Combine>
   static WARPFOLD_DEVICE void across_lanes(T (&values)[kValues], const Combine& combine) {
-    detail::for_each_constant<kPlan.cluster_count>([&]<int kI>() {
-      cluster_reduce<kPlan.clusters[kI].size, kPlan.clusters[kI].stride>(values, combine);
-    });
+    reduce_clusters<0>(values, combine);
   }
 
   /// Stage 3, which does nothing if kSharedElements is 0. Otherwise every thread of the tile's
@@ -183,8 +194,8 @@ struct TileReduction {
       barrier();
       WARPFOLD_UNROLL
       for (int i = 0; i < kValues; ++i) {
-        values[i] = detail::fold_constants<kPlan.warp_parts>(
-            [&]<int kPart>() -> T { return own[kPart * kOutputs + i * kHolders]; }, combine);
+        values[i] = detail::fold_items<T, kPlan.warp_parts>(
+            detail::SpacedItems<T, kOutputs>{own + i * kHolders}, combine);
       }
     }
   }
@@ -217,14 +228,15 @@ struct TileReduction {
   template <class T, class Tile, class Change>
   static WARPFOLD_DEVICE void broadcast(const T (&values)[kValues], Tile& tile,
                                         const Change& change) {
-    for_each_element(values, tile,
-                     [&](auto& element, const T& value) { element = change(element, value); });
+    static_assert(detail::kArrayElements<Tile> > 0, "a broadcast needs an array to write to");
+    check_tile<Tile>();
+    change_elements<kRegisters>(values, tile, change);
   }
 
   /// Sets each element of the array `tile` to its result.
   template <class T, class Tile>
   static WARPFOLD_DEVICE void broadcast(const T (&values)[kValues], Tile& tile) {
-    for_each_element(values, tile, [](auto& element, const T& value) { element = value; });
+    broadcast(values, tile, detail::TakeSecond{});
   }
 
  private:
@@ -235,15 +247,52 @@ struct TileReduction {
                   "the tile must have one element for each of the layout's registers");
   }
 
-  template <class T, class Tile, class Visit>
-  static WARPFOLD_DEVICE void for_each_element(const T (&values)[kValues], Tile& tile,
-                                               const Visit& visit) {
-    static_assert(detail::kArrayElements<Tile> > 0, "a broadcast needs an array to write to");
-    check_tile<Tile>();
-    detail::for_each_constant<kRegisters>([&]<int kRegister>() {
-      constexpr int kValue = kPlan.result_register(kRegister);
-      visit(detail::flat_element<kRegister>(tile), values[kValue]);
-    });
+  // The elements that go into result number kValue.
+  template <class Tile, int kValue>
+  struct Terms {
+    const Tile& tile;
+
+    template <int kTerm>
+    WARPFOLD_DEVICE auto at() const {
+      constexpr int kRegister = kPlan.source_register(kValue, kTerm);
+      if constexpr (detail::kArrayElements<Tile> == 0) {
+        return tile(kRegister);
+      } else {
+        return detail::flat_element<kRegister>(tile);
+      }
+    }
+  };
+
+  template <int kCount, int kFirst = 0, class Tile, class T, class Combine>
+  static WARPFOLD_DEVICE void fold_values(const Tile& tile, T (&values)[kValues],
+                                          const Combine& combine) {
+    if constexpr (kCount == 1) {
+      values[kFirst] = detail::fold_items<T, kPlan.folded>(Terms<Tile, kFirst>{tile}, combine);
+    } else {
+      fold_values<kCount / 2, kFirst>(tile, values, combine);
+      fold_values<kCount - kCount / 2, kFirst + kCount / 2>(tile, values, combine);
+    }
+  }
+
+  template <int kFirst, class T, class Combine>
+  static WARPFOLD_DEVICE void reduce_clusters(T (&values)[kValues], const Combine& combine) {
+    if constexpr (kFirst < kPlan.cluster_count) {
+      cluster_reduce<kPlan.clusters[kFirst].size, kPlan.clusters[kFirst].stride>(values, combine);
+      reduce_clusters<kFirst + 1>(values, combine);
+    }
+  }
+
+  template <int kCount, int kFirst = 0, class T, class Tile, class Change>
+  static WARPFOLD_DEVICE void change_elements(const T (&values)[kValues], Tile& tile,
+                                              const Change& change) {
+    if constexpr (kCount == 1) {
+      constexpr int kValue = kPlan.result_register(kFirst);
+      auto& element = detail::flat_element<kFirst>(tile);
+      element = change(element, values[kValue]);
+    } else {
+      change_elements<kCount / 2, kFirst>(values, tile, change);
+      change_elements<kCount - kCount / 2, kFirst + kCount / 2>(values, tile, change);
+    }
   }
 };
 
