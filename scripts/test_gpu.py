@@ -38,6 +38,8 @@ STAGES = {
             "tensor_cuda": "*/cuda",
             "gpu": "Array.*:Kernels.*:Scratch.*",
             "custom": "*/cuda",
+            "custom_nvcc": "*",
+            "device": "*",
             "tensor": "*/cuda:MissingLibrary.Nvrtc",
         }
     ),
