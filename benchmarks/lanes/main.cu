@@ -74,6 +74,7 @@ std::vector<Row> all_rows() {
           make_row<Sum<float>, 1, 8, 4>("float32 sum"),
           make_row<Maximum, 1, 32>("float32 max"),
           make_row<Argmax, 1, 32>("float32 argmax"),
+          make_row<Argmax, 1, 4>("float32 argmax"),
           make_row<Sum<double>, 1, 32>("float64 sum"),
           make_row<Sum<unsigned>, 1, 32>("uint32 sum"),
           make_row<Sum<unsigned>, 8, 32>("uint32 sum"),

@@ -7,6 +7,7 @@
 
 #include "warpfold/device/combine_rules.cuh"
 #include "warpfold/device/lanes.cuh"
+#include "warpfold/device/order.cuh"
 
 namespace warpfold::device {
 
@@ -148,6 +149,26 @@ struct WithIndex {
     const bool take = Rule::beats(b, a) | (!Rule::beats(a, b) & (right.index < left.index));
     return {select(take, right.value, left.value), select(take, right.index, left.index)};
   }
+
+#if !defined(__CUDACC__) || __CUDA_ARCH__ >= 800
+  /// Three `redux` instructions: the best key, its lowest index, and that lane's bits.
+  template <class T, class Index>
+  requires(sizeof(T) == 4 && kSame<detail::ElementOf<T>, T> &&
+           (kSame<Index, int32> || kSame<Index, uint32>))
+      WARPFOLD_DEVICE Indexed<T, Index> whole_warp(const Indexed<T, Index>& own)
+  const {
+    using Rule = typename Kind::template Rule<T>;
+    static_assert(!Rule::kArithmetic && !Rule::kBitwise,
+                  "only a minimum or a maximum has an index");
+    const auto number = bit_cast<typename Rule::Number>(own.value);
+    const uint32 key =
+        Rule::kIgnoresNan && is_nan(number) ? 0 : winning_key<Rule::kLargest>(number);
+    const bool best = key == __reduce_max_sync(kAllLanes, key);
+    const Index index = __reduce_min_sync(kAllLanes, best ? own.index : highest<Index>());
+    const uint32 bits = best && own.index == index ? bit_cast<uint32>(own.value) : 0;
+    return {bit_cast<T>(__reduce_max_sync(kAllLanes, bits)), index};
+  }
+#endif
 
   template <class Pair>
   static WARPFOLD_INLINE Pair identity() {

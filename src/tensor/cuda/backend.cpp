@@ -19,12 +19,15 @@ gpu::LaunchShape shape_of(const Plan& plan, std::int64_t parts) {
   return shape;
 }
 
+// Whether the grid is one wave of blocks that takes nearly every place on the card.
 bool fills_card(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel) {
+  // Blocks of one step were measured to lose by the next kernel's prefetch.
+  if (plan.steps == 1) return false;
   // Their shared memory, and so their occupancy, differs from call to call.
   if (plan.settings.held || plan.settings.access == device::Access::kStaged) return false;
   const std::int64_t room = std::int64_t{gpu::device_limits(problem.device.index).multiprocessors} *
                             gpu::resident_blocks(kernel, plan.shape);
-  return 20 * plan.shape.blocks >= 19 * room;
+  return plan.shape.blocks <= room && 20 * plan.shape.blocks >= 19 * room;
 }
 
 LaunchSummary summarise(const Problem& problem, const Plan& plan, Stage stage,
