@@ -50,6 +50,36 @@ def test_a_row_is_its_first_elements(name, lengths, arrange):
             assert_same(whole[row][:length] if "softmax" in name else whole[row], alone)
 
 
+@pytest.mark.parametrize("name", WITH_LENGTHS)
+@pytest.mark.parametrize(
+    ("shape", "dtype", "arrange"),
+    [
+        ((9001, 5), np.float64, np.asarray),
+        ((2, 301, 128), np.float32, np.asfortranarray),
+        ((61, 7, 70), np.float16, np.flip),
+        ((700, 1), np.int8, np.asarray),
+    ],
+)
+def test_many_short_rows_give_what_a_few_do(name, shape, dtype, arrange):
+    """The CPU groups many short rows by length, and takes seven or fewer one at a time."""
+    generator = np.random.default_rng(0)
+    x = arrange((3 * generator.standard_normal(shape)).astype(dtype))
+    lengths = generator.integers(0, shape[-1] + 1, shape[:-1])
+    tokens = generator.integers(-1, shape[-1], shape[:-1])
+
+    def outputs(rows):
+        extra = {"topk": {"k": 1}, "logprobs": {"tokens": tokens[rows]}}.get(name, {})
+        result = getattr(warpfold, name)(x[rows], axis=-1, lengths=lengths[rows], **extra)
+        return result if isinstance(result, tuple) else (result,)
+
+    together = outputs(...)
+    for outer in np.ndindex(shape[:-2]):
+        for start in range(0, shape[-2], 7):
+            rows = (*outer, slice(start, start + 7))
+            for whole, few in zip(together, outputs(rows), strict=True):
+                assert whole[rows].tobytes() == few.tobytes()
+
+
 def test_what_lies_beyond_a_row():
     x, lengths = np.full((2, 3), 4.0), [0, 2]
     assert_same(warpfold.sum(x, -1, lengths=lengths), [0, 8])

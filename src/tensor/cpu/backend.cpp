@@ -1,6 +1,7 @@
 #include "tensor/cpu/backend.hpp"
 
 #include "base/text.hpp"
+#include "tensor/cpu/by_length.hpp"
 #include "tensor/cpu/execute.hpp"
 #include "tensor/cpu/plan.hpp"
 #include "tensor/cpu/softmax.hpp"
@@ -27,6 +28,7 @@ constexpr LoopWords kLoopWords[] = {
 void run(const Problem& problem, const Options& options) {
   if (info_of(problem.op).family == Family::kSort) return sorting::run(problem, options);
   const Plan plan = make_plan(problem, active_target(), options);
+  if (groups_by_length(problem)) return execute_by_length(plan, options, run);
   if (info_of(problem.op).family == Family::kSoftmax) return execute_softmax(plan);
   execute(plan);
 }
@@ -40,6 +42,7 @@ Explanation explain(const Problem& problem, const Options& options) {
   explanation.method = words.name;
   explanation.reason =
       concat(words.reason, "; ", plan.threads, plan.threads == 1 ? " thread" : " threads");
+  if (groups_by_length(problem)) explanation.reason += ", rows of one length together";
   if (plan.parts > 1) explanation.reason += concat(", each output in ", plan.parts, " parts");
   explanation.partial_bytes = plan.partial_bytes();
   explanation.scratch_bytes = plan.partial_bytes();

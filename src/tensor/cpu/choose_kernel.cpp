@@ -31,6 +31,9 @@ const Kernel& kernel_for(Plan& plan, DType type, bool invariant) {
   switch (op) {
     case Op::kMax:
     case Op::kMin:
+      if (type == DType::kBool) {  // These stop reading once the answer is known.
+        return own(nonzero_kernel(target, type, op == Op::kMin ? Op::kAll : Op::kAny));
+      }
       return extremum_kernel(target, type, {.smallest = op == Op::kMin});
     case Op::kArgmax:
     case Op::kMaxWithIndex:

@@ -96,9 +96,7 @@ class Worker {
 
   void write(const Tile& tile, const std::byte* results, DType type, int number) {
     const Problem& problem = plan_.problem;
-    const DType output_type = number == 0 || outputs_[number].rule == ResultRule::kFloating
-                                  ? problem.result_type
-                                  : default_result_type(problem.op, problem.input_type, number);
+    const DType output_type = cpu::output_type(problem, number);
     const int bytes = size_of(output_type);
     std::byte* output = problem.outputs.at(number) + tile.output_offset * bytes;
     const Span along{tile.width, plan_.tiled().output_stride};
@@ -147,6 +145,12 @@ void reduce_split_tiles(const Plan& plan) {
 }
 
 }  // namespace
+
+DType output_type(const Problem& problem, int number) {
+  return number == 0 || info_of(problem.op).outputs[number].rule == ResultRule::kFloating
+             ? problem.result_type
+             : default_result_type(problem.op, problem.input_type, number);
+}
 
 void execute(const Plan& plan) {
   if (plan.parts == 1) {

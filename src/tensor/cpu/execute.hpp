@@ -7,4 +7,6 @@ namespace warpfold::cpu {
 
 void execute(const Plan& plan);
 
+DType output_type(const Problem& problem, int number);
+
 }  // namespace warpfold::cpu

@@ -17,6 +17,11 @@ constexpr std::int64_t kTasksPerThread = 8;
 constexpr std::int64_t kShortTileBytes = 8 << 10;
 // With fewer columns, finding each line costs more than transposing.
 constexpr std::int64_t kFewestColumns = 16;
+// The shortest line that is copied as a vector.
+constexpr std::int64_t kNarrowLineBytes = 16;
+// The least input that repays a tile's fixed cost: read in place, and copied to fill the lanes.
+constexpr std::int64_t kNarrowTileBytes = 384;
+constexpr std::int64_t kCopiedTileBytes = 1024;
 // Rows of one block are finished and written this many at a time.
 constexpr std::int64_t kRowsPerTile = 64;
 // A tile of softmax rows is gone over twice, so it stays in the L1 cache.
@@ -37,6 +42,17 @@ int axis_to_tile(const RankVector<KeptDim>& kept, std::int64_t enough) {
   return axis;
 }
 
+// Whether the innermost kept axis, however short, makes a tile that is worth its fixed cost. A tile
+// along an outer axis would be gathered an element at a time.
+bool pays_as_narrow_tile(const Plan& plan) {
+  const Problem& problem = plan.problem;
+  const KeptDim& inner = problem.kept.back();
+  const std::int64_t line_bytes = inner.extent * size_of(problem.input_type);
+  const bool fills_lanes = inner.extent >= plan.kernel->traits.lanes;
+  return inner.stride == 1 && line_bytes >= kNarrowLineBytes &&
+         line_bytes * problem.reduced_count >= (fills_lanes ? kNarrowTileBytes : kCopiedTileBytes);
+}
+
 void choose_loop(Plan& plan) {
   const Problem& problem = plan.problem;
   const std::int64_t enough = std::max<std::int64_t>(plan.kernel->traits.lanes, kFewestColumns);
@@ -47,8 +63,10 @@ void choose_loop(Plan& plan) {
     return;
   }
   if (is_short) {
-    plan.tiled_axis = axis_to_tile(problem.kept, enough);
-    const bool is_dense = plan.tiled().stride == 1 && plan.tiled().extent >= enough;
+    const bool is_narrow_tile = pays_as_narrow_tile(plan);
+    if (!is_narrow_tile) plan.tiled_axis = axis_to_tile(problem.kept, enough);
+    const std::int64_t fewest = is_narrow_tile ? plan.kernel->traits.lanes : enough;
+    const bool is_dense = plan.tiled().stride == 1 && plan.tiled().extent >= fewest;
     plan.loop = is_dense ? Loop::kColumns : Loop::kShortRows;
     return;
   }
