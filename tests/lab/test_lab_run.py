@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import signal
 import time
 
 import pytest
@@ -7,7 +9,7 @@ from warpfold.lab import runner, worker
 from warpfold.lab.cli import main
 from warpfold.lab.errors import DeviceLostError
 from warpfold.lab.experiment import add_cases, parse_cases, parse_profile
-from warpfold.lab.record import Method, Record, load
+from warpfold.lab.record import Method, Record, load, save
 
 QUICK = ["--device", "cpu", "--quick", "--warm"]
 
@@ -31,6 +33,35 @@ def test_run_then_report_then_compare(tmp_path, capsys):
     assert main(["report", str(path)]) == 0
     assert "use a smaller shape" in path.with_suffix(".html").read_text()
     assert main(["compare", str(path), str(path)]) == 0
+
+
+def test_an_output_never_replaces_an_input_or_a_pipe(tmp_path, capsys, make_record):
+    experiment, record, pipe = tmp_path / "sum.toml", tmp_path / "run.html", tmp_path / "pipe"
+    experiment.write_text(
+        'question = "?"\nprofiles = ["warpfold"]\n[[cases]]\nop = "sum"\nshape = "8"\n'
+    )
+    save(make_record({"warpfold": [1.0]}), record)
+    os.mkfifo(pipe)
+    before = experiment.read_bytes(), record.read_bytes()
+    for words, cause in [
+        (["run", experiment, *QUICK, "-o", experiment], "replace an input"),
+        (["run", experiment, *QUICK, "-o", pipe], "not a regular file"),
+        (["report", record], "replace an input"),
+        (["report", record, "--update", record], "replace an input"),
+    ]:
+        assert main(list(map(str, words))) == 1
+        assert cause in capsys.readouterr().err
+    assert (experiment.read_bytes(), record.read_bytes()) == before
+    assert sorted(tmp_path.iterdir()) == sorted([experiment, record, pipe])
+    assert pipe.is_fifo()
+
+
+def test_a_worker_whose_parent_is_gone_ends_quietly(monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    ours, theirs = multiprocessing.Pipe(duplex=False)
+    ours.close()
+    with theirs:
+        assert worker.serve("cpu", Method(), [], theirs) is None
 
 
 def serve_with_faults(*arguments):

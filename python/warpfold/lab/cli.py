@@ -13,7 +13,7 @@ from . import experiment, overheads, report, runner
 from .compare import compare
 from .cuda import build, nsight
 from .errors import LabError, UnavailableError
-from .files import write_text
+from .files import check_output, write_text
 from .peers import PEERS
 from .record import Method, Record, load, save
 from .report.document import Table, to_markdown, to_text
@@ -29,10 +29,13 @@ _DEFAULT_PROFILES = {
 _INTERRUPTED = 130
 
 
-def _record_path(arguments: argparse.Namespace, record: Record) -> Path:
+def _record_path(arguments: argparse.Namespace, record: Record, *inputs: Path) -> Path:
     name = f"{record.name}-{record.device}-{time.strftime('%Y%m%d-%H%M%S')}.json"
     path: Path = arguments.output or Path("lab-results") / name
-    return path / name if path.is_dir() else path
+    if path.is_dir():
+        path /= name
+    check_output(path, inputs)
+    return path
 
 
 def _experiment_of(arguments: argparse.Namespace) -> Record:
@@ -66,7 +69,7 @@ def _run(arguments: argparse.Namespace) -> int:
     record = _experiment_of(arguments)
     record.method = Method(0 if arguments.warm else Method().rotation_bytes, arguments.quick)
     runner.stamp(record, arguments.command)
-    path = _record_path(arguments, record)
+    path = _record_path(arguments, record, Path(arguments.experiment or ""))
     say(f"recording to {path}")
     runner.run(record, path, arguments.timeout)
     if arguments.profile:
@@ -87,8 +90,9 @@ def _overheads(arguments: argparse.Namespace) -> int:
     record = Record("overheads", "What does a call cost besides its kernel?")
     record.device = runner.choose_device(arguments.device)
     runner.stamp(record, arguments.command)
+    path = _record_path(arguments, record)
     overheads.measure(record)
-    save(record, path := _record_path(arguments, record))
+    save(record, path)
     say(f"recorded in {path}")
     print(to_text(report.brief(record)))
     return 0
@@ -97,6 +101,7 @@ def _overheads(arguments: argparse.Namespace) -> int:
 def _report(arguments: argparse.Namespace) -> int:
     records = [load(path) for path in arguments.records]
     if arguments.update:
+        check_output(arguments.update, arguments.records)
         report.update_page(arguments.update, records)
         print(arguments.update)
         return 0
@@ -107,6 +112,8 @@ def _report(arguments: argparse.Namespace) -> int:
     if stem.suffix in (".json", ".md", ".html"):
         stem = stem.with_suffix("")
     pages = {"md": to_markdown(blocks), "html": to_html(records[0].question, blocks)}
+    for suffix in pages:
+        check_output(Path(f"{stem}.{suffix}"), arguments.records)
     for suffix, text in pages.items():
         write_text(path := Path(f"{stem}.{suffix}"), text)
         print(path)

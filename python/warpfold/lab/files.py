@@ -1,9 +1,21 @@
 """Files that appear whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import LabError
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuses to replace one of the inputs, or a pipe, a device or a folder."""
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise LabError(f"the output {path} is not a regular file; choose another name")
+    if any(each.exists() and path.samefile(each) for each in inputs):
+        raise LabError(f"the output {path} would replace an input; choose another name")
 
 
 @contextmanager

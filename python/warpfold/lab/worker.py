@@ -88,6 +88,11 @@ def _is_lost(device: Device, error: Exception) -> bool:
 def serve(kind: str, method: Method, work: Work, parent: Connection) -> None:
     """Sends the machine's description or a LabError, then (result, device lost) for each step."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(BrokenPipeError):  # The parent was killed, so nobody is listening.
+        _serve(kind, method, work, parent)
+
+
+def _serve(kind: str, method: Method, work: Work, parent: Connection) -> None:
     try:
         device = open_device(kind)
         parent.send(device.describe())
