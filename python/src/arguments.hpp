@@ -25,6 +25,7 @@ enum class Parameter : std::uint8_t {
   kDdof,
   kOrd,
   kLargest,
+  kSorted,
   kDescending,
   kStable,
   kSafe,

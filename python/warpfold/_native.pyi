@@ -97,6 +97,7 @@ def topk(
     axis: _Axis = -1,
     *,
     largest: bool = True,
+    sorted: bool = True,
     lengths: _Array | None = None,
     **keywords: Unpack[_Common],
 ) -> ValuesAndIndices[_Array]: ...
@@ -121,6 +122,7 @@ def explain(
     safe: bool = False,
     k: SupportsIndex | None = None,
     largest: bool = True,
+    sorted: bool = True,
     descending: bool = False,
     stable: bool = True,
     **keywords: Unpack[_Variance],
@@ -129,5 +131,6 @@ def info() -> SystemInfo: ...
 
 add_nvrtc_directory: Callable[[bytes], None]
 tune_layout: Callable[[dict[str, object]], tuple[Any, ...]]
+
 def define_reduction(name: str, specialise: Callable[[str, str], object], /) -> object: ...
 def call_reduction(definition: object, /, *arguments: Any, **options: Any) -> list[_Array]: ...

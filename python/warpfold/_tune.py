@@ -58,6 +58,7 @@ class _Keywords(TypedDict, total=False):
     ord: float
     k: int
     largest: bool
+    sorted: bool
     descending: bool
     stable: bool
     safe: bool

@@ -32,8 +32,8 @@ std::uint64_t Axes::mask(std::string_view operation, const Dims& shape) const {
   std::uint64_t mask = 0;
   for (const std::int64_t axis : list_) {
     if (axis < -rank || axis >= rank) {
-      const std::string remedy =
-          rank == 0 ? "leave the axis out" : concat("use ", -rank, " to ", rank - 1);
+      const std::string remedy = rank == 0 ? "it has no axes, so choose none or reshape it to (1,)"
+                                           : concat("use ", -rank, " to ", rank - 1);
       throw AxisError(concat(operation, ": axis ", axis, " is out of range for shape ",
                              to_string(shape), "; ", remedy));
     }

@@ -1,6 +1,7 @@
 """topk and the sorts against NumPy's stable sort."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy_cases import cases
@@ -64,3 +65,12 @@ def test_topk_into_given_arrays():
     result = warpfold.topk([[1.0, 7.0, 4.0]], 2, out=out)
     assert result.values is out[0]
     assert [array.tolist() for array in out] == [[[7, 4]], [[1, 2]]]
+
+
+def test_topk_is_in_order_even_if_that_is_not_asked_for():
+    assert_same(warpfold.topk(np.array([2, 9, 1, 5]), 3, sorted=False).indices, [1, 3, 0])
+
+
+def test_a_scalar_has_no_axis_to_sort():
+    with pytest.raises(warpfold.AxisError, match=r"reshape it to \(1,\)"):
+        warpfold.sort(np.float32(2))
