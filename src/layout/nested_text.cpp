@@ -52,7 +52,12 @@ std::string with_caret(std::string_view text, std::size_t offset, const std::str
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) { accept(kByteOrderMark); }
+  explicit Parser(std::string_view text) : text_(text) {
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+      fail("this text is UTF-16; save it as UTF-8");
+    }
+    accept(kByteOrderMark);
+  }
 
   // attribute = [ "#" alias "=" ] [ [ "#" ] name ] "<" fields ">" | fields
   NestedForm attribute() {
@@ -159,7 +164,7 @@ class Parser {
     while (true) {
       position_ = std::min(text_.find_first_not_of(" \t\r\n", position_), text_.size());
       if (!text_.substr(position_).starts_with("//")) return;
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      position_ = std::min(text_.find_first_of("\r\n", position_), text_.size());
     }
   }
 

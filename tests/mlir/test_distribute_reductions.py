@@ -218,6 +218,11 @@ def test_ways_to_write_a_layout():
     assert run(OPT, distribute(), text=output).stdout == output
 
 
+def test_a_comment_ends_at_a_carriage_return():
+    plain, saved = f'"{cases.MMA_SYNC}"', f'"// a comment\\0D{cases.MMA_SYNC}"'
+    assert len({run(OPT, distribute(), text=function(t)).stdout for t in (plain, saved)}) == 1
+
+
 def test_a_reduction_without_a_layout_is_left_alone():
     text = function("0").replace("{warpfold.layout = 0}", "")
     assert run(OPT, distribute(), text=text).stdout == run(OPT, text=text).stdout
@@ -231,6 +236,7 @@ BLOCK_OF_48 = "attributes {gpu.known_block_size = array<i32: 48, 1, 1>}"
     [
         (function('"mma"'), "no preset layout is called 'mma'"),
         (function('"nested_layout<subgroup_tile = [1"'), "expected ',' or ']'"),
+        (function(r'"\FF\FE#\00"'), "UTF-16; save it as UTF-8"),
         (function("7"), "must be a string"),
         (function('"mma.sync"', "16x16"), "a tile of shape [16, 8]"),
         (function('"mfma-16x16"', "16x16"), "more lanes than a warp has"),
