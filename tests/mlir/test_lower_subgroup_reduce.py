@@ -126,7 +126,8 @@ def test_whole_clusters_in_a_partial_subgroup():
 
 def test_other_refusals():
     assert "use width=32 or width=64" in failure(function(""), lower(48))
-    assert "reduce it in parts" in failure(function("", "vector<100000xf32>"), lower())
+    for type in "vector<100000xf32>", f"vector<{2**57}xi64>", f"vector<{2**58}xi64>":
+        assert "reduce it in parts" in failure(function("", type), lower())
     assert "power of two" in failure(function("cluster(size = 4, stride = 3)"), lower())
 
 

@@ -4,8 +4,10 @@
 // registers are rewritten as it meets them, and pull in the fragments of whatever they use.
 #include <llvm/Support/InterleavedRange.h>
 #include <llvm/Support/ScopedPrinter.h>
+#include <mlir/Analysis/TopologicalSortUtils.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/IR/Iterators.h>
+#include <mlir/Interfaces/FunctionInterfaces.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
 #include <mlir/Pass/Pass.h>
 
@@ -21,16 +23,37 @@ namespace {
 using mlir::UnrealizedConversionCastOp;
 using mlir::vector::MultiDimReductionOp;
 
+/// Lists definitions before their uses, whatever order the blocks are written in.
+void list_ops(Operation* op, llvm::SmallVectorImpl<Operation*>& ops) {
+  ops.push_back(op);
+  if (MaskedOp(op).mask) return;
+  for (mlir::Region& region : op->getRegions()) {
+    for (mlir::Block* block : mlir::getBlocksSortedByDominance(region)) {
+      for (Operation& inner : *block) list_ops(&inner, ops);
+    }
+  }
+}
+
+/// A function's results are the caller's business; any other use leaves code that cannot run.
+void warn_of_whole_uses(Value tile) {
+  for (Operation* user : tile.getUsers()) {
+    if (mlir::isa<mlir::FunctionOpInterface>(user->getParentOp()) &&
+        user == &user->getBlock()->back() && user->getNumSuccessors() == 0) {
+      continue;
+    }
+    mlir::emitWarning(user->getLoc())
+        << user->getName() << " is not distributed, so a cast from a lane's registers to the whole "
+        << tile.getType() << " remains; cast it to registers first, or pass it through memory";
+  }
+}
+
 class Distributor {
  public:
   explicit Distributor(int width) : width_(width), fragments_(width) {}
 
   void run(Operation* root) {
     llvm::SmallVector<Operation*> ops;
-    root->walk<mlir::WalkOrder::PreOrder>([&](Operation* op) {
-      ops.push_back(op);
-      return MaskedOp(op).mask ? mlir::WalkResult::skip() : mlir::WalkResult::advance();
-    });
+    list_ops(root, ops);
     root->walk([&](Operation* op) { original_.insert(op); });
     for (Operation* op : ops) read_attribute(op);
     for (Operation* op : ops) visit(op);
@@ -187,6 +210,7 @@ class Distributor {
     if (!replaced_.contains(op)) {
       if (!fragments_.contains(result) || !mlir::isOpTriviallyDead(op)) return;
     } else if (result && !result.use_empty()) {
+      warn_of_whole_uses(result);
       const Value registers = fragments_.get(result, *layout_of(result, op), op);
       result.replaceAllUsesWith(
           Emitter(op).make<UnrealizedConversionCastOp>(result.getType(), registers).getResult(0));

@@ -1,10 +1,24 @@
 #include "mlir/passes/emitter.hpp"
 
+#include <llvm/Support/CheckedArithmetic.h>
 #include <mlir/Dialect/Utils/IndexingUtils.h>
 #include <mlir/Dialect/Utils/StaticValueUtils.h>
 #include <mlir/Interfaces/FunctionInterfaces.h>
 
 namespace warpfold::passes {
+namespace {
+
+/// Sizes that no launch can have say nothing about the block.
+template <class Size>
+std::optional<int64_t> threads_in(llvm::ArrayRef<Size> sizes) {
+  std::optional<int64_t> threads = 1;
+  for (const int64_t size : sizes) {
+    threads = threads && size > 0 ? llvm::checkedMul(*threads, size) : std::nullopt;
+  }
+  return threads;
+}
+
+}  // namespace
 
 Values Emitter::elements_of(Value value) {
   auto type = mlir::dyn_cast<VectorType>(value.getType());
@@ -30,15 +44,13 @@ std::optional<int64_t> known_block_threads(Operation* op) {
     const auto x = mlir::getConstantIntValue(launch.getBlockSizeX());
     const auto y = mlir::getConstantIntValue(launch.getBlockSizeY());
     const auto z = mlir::getConstantIntValue(launch.getBlockSizeZ());
-    return x && y && z ? std::optional(*x * *y * *z) : std::nullopt;
+    return x && y && z ? threads_in<int64_t>({*x, *y, *z}) : std::nullopt;
   }
   auto function = op->getParentOfType<mlir::FunctionOpInterface>();
   if (!function) return std::nullopt;
   for (const char* name : {"known_block_size", "gpu.known_block_size"}) {
     if (auto sizes = function->getAttrOfType<mlir::DenseI32ArrayAttr>(name)) {
-      int64_t threads = 1;
-      for (const int32_t size : sizes.asArrayRef()) threads *= size;
-      return threads;
+      return threads_in(sizes.asArrayRef());
     }
   }
   return std::nullopt;

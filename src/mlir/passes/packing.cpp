@@ -1,5 +1,6 @@
 #include "mlir/passes/packing.hpp"
 
+#include <llvm/Support/CheckedArithmetic.h>
 #include <mlir/IR/TypeUtilities.h>
 
 #include <algorithm>
@@ -37,7 +38,8 @@ Value resize(Emitter& emit, Value integer, Type type) {
 int64_t bits_in(Type type) {
   auto vector = mlir::dyn_cast<VectorType>(type);
   const int64_t count = vector ? vector.getNumElements() : 1;
-  return count * mlir::getElementTypeOrSelf(type).getIntOrFloatBitWidth();
+  const int64_t each = mlir::getElementTypeOrSelf(type).getIntOrFloatBitWidth();
+  return llvm::checkedMul(count, each).value_or(INT64_MAX);
 }
 
 Values split_into_pieces(Emitter& emit, Value value) {

@@ -7,7 +7,7 @@ namespace warpfold::passes {
 
 inline constexpr int kWordBits = 32;
 
-/// The bits in an integer or a float, or in a vector of them.
+/// The bits in an integer or a float, or in a vector of them. At most INT64_MAX.
 int64_t bits_in(Type type);
 
 /// Cuts a value into pieces of one type: vectors of as many elements as fit a word, the last one

@@ -20,15 +20,20 @@ using Kind = mlir::vector::CombiningKind;
 constexpr int64_t kMaxBlockThreads = 1024;
 constexpr llvm::StringLiteral kScratchName = "warpfold_scratch";
 
+/// Null if the type has none.
 mlir::TypedAttr identity(Kind kind, Type type) {
   if (auto real = mlir::dyn_cast<mlir::FloatType>(type)) {
     using llvm::APFloat;
     const llvm::fltSemantics& format = real.getFloatSemantics();
     const bool negative = kind == Kind::MAXIMUMF || kind == Kind::MAXNUMF;
+    if (kind == Kind::ADD && !APFloat::semanticsHasZero(format)) return {};
     if (kind == Kind::ADD) return mlir::FloatAttr::get(type, -0.0);
     if (kind == Kind::MUL) return mlir::FloatAttr::get(type, 1.0);
     if ((kind == Kind::MINNUMF || kind == Kind::MAXNUMF) && APFloat::semanticsHasNaN(format)) {
       return mlir::FloatAttr::get(type, APFloat::getQNaN(format));
+    }
+    if (negative && !APFloat::semanticsHasSignedRepr(format)) {
+      return mlir::FloatAttr::get(type, APFloat::getSmallest(format));
     }
     return mlir::FloatAttr::get(type, APFloat::semanticsHasInf(format)
                                           ? APFloat::getInf(format, negative)
@@ -51,11 +56,27 @@ bool suits(Kind kind, Type type) {
   return !for_floats && type.isSignlessInteger() && type.getIntOrFloatBitWidth() > 0;
 }
 
+/// A launch lies in the host's module, where a global cannot be in workgroup memory.
+Value launch_scratch(gpu::LaunchOp launch, mlir::MemRefType type) {
+  mlir::Builder builder(launch);
+  const mlir::Location mark = mlir::NameLoc::get(builder.getStringAttr(kScratchName));
+  for (const mlir::BlockArgument buffer : launch.getWorkgroupAttributions()) {
+    if (buffer.getType() == type && buffer.getLoc() == mark) return buffer;
+  }
+  // Not addWorkgroupAttribution, which needs the count to be there already.
+  const unsigned count = launch.getNumWorkgroupAttributions();
+  const unsigned place = launch.getNumConfigRegionAttributes() + count;
+  launch->setAttr(launch.getNumWorkgroupAttributionsAttrName(),
+                  builder.getI64IntegerAttr(count + 1));
+  return launch.getBody().insertArgument(place, type, mark);
+}
+
 /// Reductions share a buffer of each type, since each one begins with a barrier.
 Value scratch_buffer(LaneEmitter& emit, Operation* op, Shape shape, Type element) {
   const auto type =
       mlir::MemRefType::get(shape, element, mlir::MemRefLayoutAttrInterface(),
                             emit.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
+  if (auto launch = op->getParentOfType<gpu::LaunchOp>()) return launch_scratch(launch, type);
   Operation* module = mlir::SymbolTable::getNearestSymbolTable(op);
   for (auto global : module->getRegion(0).getOps<memref::GlobalOp>()) {
     if (global.getType() == type && global->hasAttr("warpfold.scratch")) {
@@ -135,7 +156,14 @@ ReductionPlan plan_for(mlir::vector::MultiDimReductionOp op, const Layout& layou
                          " across lanes; use a float or a signless integer that suits the kind")};
   }
   device::IntList axes;
-  for (const int64_t axis : op.getReductionDims()) axes.push_back(axis);
+  for (const int64_t axis : op.getReductionDims()) {
+    // The op's verifier ignores such an axis, so its result has another shape than the plan's.
+    if (axis < 0 || axis >= layout.rank) {
+      throw Refusal{op.getLoc(),
+                    concat("the vector has no axis ", axis, "; use 0 to ", layout.rank - 1)};
+    }
+    axes.push_back(static_cast<int>(axis));
+  }
   const ReductionPlan plan = device::plan_reduction(layout, axes, width);
   if (!plan.valid())
     throw Refusal{op.getLoc(), layout::describe_fault(plan.fault, plan.fault_axis)};
@@ -154,6 +182,10 @@ ReductionPlan plan_for(mlir::vector::MultiDimReductionOp op, const Layout& layou
 Value apply_mask(LaneEmitter& emit, Kind kind, Value registers, Value mask) {
   auto type = mlir::cast<VectorType>(registers.getType());
   const mlir::Attribute neutral = identity(kind, type.getElementType());
+  if (!neutral) {
+    throw Refusal{emit.getLoc(), concat(llvm::to_string(type.getElementType()),
+                                        " has no zero for masked elements; extend it to f32")};
+  }
   return emit.select(mask, registers, emit.constant(mlir::DenseElementsAttr::get(type, neutral)));
 }
 
