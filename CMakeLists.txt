@@ -21,7 +21,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # A fused multiply-add rounds differently, and only some SIMD targets have one.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 if(WARPFOLD_SANITIZE)
-  set(sanitizer_options -fsanitize=${WARPFOLD_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+  # Optimising instrumented SIMD code takes far longer than running the tests unoptimised.
+  set(sanitizer_options -fsanitize=${WARPFOLD_SANITIZE} -fno-sanitize-recover=all -g1 -O0)
   add_compile_options(${sanitizer_options})
   add_link_options(-fsanitize=${WARPFOLD_SANITIZE})
 endif()

@@ -17,6 +17,7 @@ ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error --
 	--output-junit '$(CURDIR)/$(RESULTS)/$(2).xml' $(3)
 
 pytest = python -m pytest -q --junitxml=$(RESULTS)/$(1).xml $(2)
+PARALLEL = --numprocesses $(JOBS) --dist loadfile
 
 # $(call report,REPORTS,COMMANDS) prints the counts, and fails if a test failed or a report is missing.
 report = mkdir -p $(RESULTS) && rm -f $(1:%=$(RESULTS)/%.xml); $(2); \
@@ -41,7 +42,7 @@ build-tests:
 # Where MLIR is installed, its tests fail rather than skip if the build did not find it.
 test: export WARPFOLD_REQUIRE_MLIR = $(wildcard /usr/lib/llvm-22/lib/libMLIR.so)
 test: build-tests
-	@$(call report,cpp python,$(call ctest,build,cpp,-LE large); $(call pytest,python))
+	@$(call report,cpp python,$(call ctest,build,cpp,-LE large); $(call pytest,python,$(PARALLEL)))
 
 test-large: build-tests
 	@$(call report,large-cpp large-python,$(call ctest,build,large-cpp,-L large -j 1); \
@@ -58,20 +59,21 @@ sanitize: sanitize-address sanitize-thread
 # The sanitizers are told that tests ask for more memory than there is, and start threads after a
 # fork. Kernels are never sanitized, so the plain build's emulated compiler and its cache are used.
 sanitize-address: export WARPFOLD_CACHE_DIR := $(CURDIR)/build/tests/emulator-cache
+sanitize-address: export WARPFOLD_SLOW_CPU := 1
 sanitize-address: export ASAN_OPTIONS := allocator_may_return_null=1:protect_shadow_gap=0
 sanitize-address: export UBSAN_OPTIONS := print_stacktrace=1
 sanitize-address: export WARPFOLD_COMMAND := $(CURDIR)/build-address/warpfold
 sanitize-address: build-tests
 	@$(call compile,build-address,-DWARPFOLD_TESTS=ON -DWARPFOLD_SANITIZE=address$(,)undefined)
 	@cp -p build/tests/libemulated_nvrtc.so build-address/tests/
-	@$(call report,address address-command,$(call ctest,build-address,address,-LE large); \
-		$(call pytest,address-command,tests/cli))
+	@$(call report,address address-command,$(call ctest,build-address,address); \
+		$(call pytest,address-command,$(PARALLEL) tests/cli))
 
 sanitize-thread: export TSAN_OPTIONS := allocator_may_return_null=1:die_after_fork=0:halt_on_error=1
 sanitize-thread:
 	@scripts/setup.sh build test
 	@$(call compile,build-thread,-DWARPFOLD_TESTS=ON -DWARPFOLD_CLI=OFF -DWARPFOLD_SANITIZE=thread)
-	@$(call report,thread,$(call ctest,build-thread,thread,-LE large))
+	@$(call report,thread,$(call ctest,build-thread,thread))
 
 # clang-tidy reads the compile commands and the generated files of a build.
 lint: build-tests

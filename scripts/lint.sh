@@ -26,7 +26,7 @@ check() {
   xargs -d '\n' "$@" <<<"$files" || failed+=("$name")
 }
 
-cpp='\.(cpp|hpp|cu|cuh)$'
+cpp='\.(cpp|cc|hpp|cu|cuh)$'
 python='\.pyi?$'
 if $format; then
   check clang-format "$cpp" "$clang_format" -i
@@ -36,7 +36,7 @@ else
   check clang-format "$cpp" "$clang_format" --dry-run --Werror
   check 'ruff format' "$python" ruff format --quiet --check
   check 'ruff check' "$python" ruff check --quiet
-  check shellcheck '\.sh$|^\.ci/run$' shellcheck
+  check shellcheck '\.sh$|^\.ci/run$|/emulate$' shellcheck
   # A stub hides the module of the same name, so mypy takes folders.
   if [[ -n $(sources "^(python|scripts)/.*$python") ]]; then
     echo "lint: mypy" >&2

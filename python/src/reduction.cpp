@@ -109,7 +109,7 @@ class Definition {
         results.append(library.finish(call, std::move(opened[i])));
       }
     }
-    return std::move(results);
+    return nb::object(std::move(results));
   }
 
   // The GIL guards the table. Another thread may add the same entry while Python code runs.

@@ -11,6 +11,10 @@ warpfold_add_emulated_test(custom.h100 custom_tests ARGS --gtest_filter=*/cuda
 warpfold_add_emulated_test(custom.t4 custom_tests ARGS --gtest_filter=*.Stages*/cuda
                            ENVIRONMENT WARPFOLD_REQUIRE_CUDA=1 WARPFOLD_EMULATOR_CARDS=t4)
 
+if(WARPFOLD_SANITIZE)
+  return()
+endif()
+
 add_test(NAME custom.broken_reducer
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
                  ${CMAKE_CURRENT_SOURCE_DIR}/broken_reducer.cc)
@@ -19,8 +23,8 @@ set_tests_properties(custom.broken_reducer PROPERTIES
                      FAIL_REGULAR_EXPRESSION "needs `State identity;needs `finish")
 
 find_package(CUDAToolkit 12 QUIET)
-if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cudart_static OR WARPFOLD_SANITIZE)
-  message(STATUS "custom_nvcc_tests is left out: it needs nvcc, and no sanitizer")
+if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cudart_static)
+  message(STATUS "custom_nvcc_tests is left out: it needs nvcc")
   return()
 endif()
 

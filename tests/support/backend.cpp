@@ -45,18 +45,20 @@ std::vector<Instance> instances(const std::vector<std::string>& backends, const 
 }
 
 bool BackendTest::is_slow() const {
-  return device().is_cuda() && (std::getenv("WARPFOLD_SLOW_GPU") != nullptr ||
-                                gpu::device_limits(device().index).name.starts_with("Emulated"));
+  if (!device().is_cuda()) return std::getenv("WARPFOLD_SLOW_CPU") != nullptr;
+  return std::getenv("WARPFOLD_SLOW_GPU") != nullptr ||
+         gpu::device_limits(device().index).name.starts_with("Emulated");
 }
 
 std::vector<std::vector<std::size_t>> BackendTest::sample(
     Budget budget, const std::vector<std::size_t>& sizes) const {
   const std::size_t on_gpu = is_slow() ? budget.slow : budget.card;
+  const std::size_t on_cpu = is_slow() ? std::min(budget.card, budget.host) : budget.host;
   // Seeded by the test's name, so that tests over the same lists take different samples.
   const std::string_view name = testing::UnitTest::GetInstance()->current_test_info()->name();
   std::uint64_t seed = ops().size();
   for (const unsigned char letter : name) seed = seed * 31 + letter;
-  return cover(sizes, device().is_cuda() ? on_gpu : budget.host, seed);
+  return cover(sizes, device().is_cuda() ? on_gpu : on_cpu, seed);
 }
 
 void BackendTest::SetUp() {

@@ -1,11 +1,9 @@
 set(needs_gpu */cuda:MissingLibrary.Nvrtc)
-warpfold_add_tests(tensor --gtest_filter=-${needs_gpu})
+warpfold_add_tests(tensor SHARDS 5 --gtest_filter=-${needs_gpu})
 target_link_libraries(tensor_tests PRIVATE test_support)
 
-foreach(shard RANGE 3)
-  warpfold_add_emulated_test(tensor.h100.${shard} tensor_tests ARGS --gtest_filter=${needs_gpu}
-    ENVIRONMENT WARPFOLD_REQUIRE_CUDA=1 GTEST_TOTAL_SHARDS=4 GTEST_SHARD_INDEX=${shard})
-endforeach()
+warpfold_add_emulated_test(tensor.h100 tensor_tests SHARDS 8 ARGS --gtest_filter=${needs_gpu}
+  ENVIRONMENT WARPFOLD_REQUIRE_CUDA=1)
 
 # An older card has other limits, and needs other plans for long rows since it has no clusters.
 warpfold_add_emulated_test(tensor.t4 tensor_tests

@@ -51,7 +51,7 @@ TEST_P(KnownFaults, NoStartingValueLeaksOut) {
 }
 
 TEST_P(KnownFaults, AMeanAlongTheFirstAxisDoesNotStall) {
-  if (is_slow()) GTEST_SKIP() << "2^26 elements take too long on this GPU";
+  if (is_slow()) GTEST_SKIP() << "2^26 elements take too long on this back end";
   EXPECT_EQ(results({Op::kMean, 0}, full(kFloat32, dense({1 << 25, 2}), 1)), Reals(2, 1));
 }
 
@@ -62,7 +62,7 @@ TEST_P(KnownFaults, ANormDoesNotOverflowMidway) {
 }
 
 TEST_P(KnownFaults, ALongNormDoesNotDrift) {
-  if (is_slow()) GTEST_SKIP() << "2^24 elements take too long on this GPU";
+  if (is_slow()) GTEST_SKIP() << "2^24 elements take too long on this back end";
   EXPECT_FLOAT_EQ(results({Op::kVectorNorm}, full(kFloat32, dense({1 << 24}), 0.1)).front(), 409.6);
 }
 
