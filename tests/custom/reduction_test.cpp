@@ -141,7 +141,7 @@ class Custom : public ::testing::TestWithParam<std::string> {
   }
 };
 
-TEST_P(Custom, ServesEveryLayout) {
+TEST_P(Custom, ServesEveryLayoutAndThreadCount) {
   for (const Case& each : cases()) {
     expect_right_checksums(each, device(), {.threads = 1});
     expect_right_checksums(each, device(), {.invariant = true, .threads = 3});

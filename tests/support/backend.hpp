@@ -59,7 +59,7 @@ class BackendTest : public ::testing::TestWithParam<Instance> {
   static const std::vector<Op>& ops() { return GetParam().group.ops; }
   static const std::vector<Kind>& kinds() { return GetParam().group.kinds; }
 
-  /// The GPU is the emulator, or WARPFOLD_SLOW_GPU is set, as for a run under compute-sanitizer.
+  /// The GPU is the emulator, or a run under a sanitizer sets WARPFOLD_SLOW_GPU or _CPU.
   bool is_slow() const;
 
   /// A size or a repeat count.
