@@ -2,7 +2,7 @@
 
 Nearly all of clang-tidy's time goes on the headers that every file includes, so the files of a
 folder are checked as one translation unit. That only ever proves them clean: after any complaint,
-which may be a mere clash of names, the batch is halved until single files give the verdict.
+which may be a mere clash of names, the files that it names give the verdict singly.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 
 def run_together(files: list[Path], build: Path) -> subprocess.CompletedProcess[str]:
     # The compile commands are GCC's, and clang's own warnings about them are noise.
-    options = ["-w"]
+    options = ["-w", "-ferror-limit=0"]
     with tempfile.TemporaryDirectory() as scratch:
         for number, file in enumerate(files[1:]):
             # The copy keeps its folders, which the header filter in .clang-tidy looks for.
@@ -38,8 +38,11 @@ def complaints(files: list[Path], build: Path) -> str:
         return ""
     if len(files) == 1:
         return done.stdout or f"{files[0]}: clang-tidy failed\n{done.stderr}"
+    blamed = [file for file in files if re.search(rf"{file}:\d+:\d+: error", done.stdout)]
+    others = [file for file in files if file not in blamed]
     half = len(files) // 2
-    return complaints(files[:half], build) + complaints(files[half:], build)
+    parts = [*([file] for file in blamed), others] if blamed else [files[:half], files[half:]]
+    return "".join(complaints(part, build) for part in parts if part)
 
 
 def batches(files: list[Path]) -> list[list[Path]]:

@@ -159,7 +159,7 @@ TEST_P(NamedFunctions, ReturnNewArraysOnTheSameDevice) {
 TEST_P(NamedFunctions, NameTheirSeveralOutputs) {
   const auto last = [](const Array& array) {
     const Array host = array.to(Device::cpu());
-    const View view = host.view();
+    const View& view = host.view();
     const std::int64_t offset_bytes = (element_count(view.shape) - 1) * size_of(view.dtype);
     return load(static_cast<const std::byte*>(view.data) + offset_bytes, view.dtype);
   };

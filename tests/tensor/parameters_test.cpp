@@ -40,8 +40,9 @@ TEST_P(BadParameters, OneThatTheOperationDoesNotTake) {
   for (const OpInfo& info : all_ops()) {
     for (const auto& [parameter, options] : given) {
       if (info.takes(parameter)) continue;
-      EXPECT_TRUE(throws<ValueError>([&] { reduce(info.op, input.view(), 1, options); },
-                                     {info.name, name_of(parameter)}));
+      EXPECT_TRUE(
+          throws<ValueError>([&, &options = options] { reduce(info.op, input.view(), 1, options); },
+                             {info.name, name_of(parameter)}));
     }
   }
 }

@@ -158,7 +158,7 @@ WARPFOLD_INLINE To cast(From from) {
     const auto value = widen(from);
     if (value >= static_cast<Wide<From>>(highest<To>())) return highest<To>();
     if (value <= static_cast<Wide<From>>(lowest<To>())) return lowest<To>();
-    return value == value ? static_cast<To>(value) : To{};
+    return value == value ? static_cast<To>(value) : To{};  // NOLINT(misc-redundant-expression)
   } else {
     return static_cast<To>(widen(from));
   }

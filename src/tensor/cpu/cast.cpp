@@ -1,5 +1,6 @@
 #include "tensor/cpu/cast.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -32,7 +33,7 @@ To convert(From value) {
     return value != From{0};
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     using Limits = std::numeric_limits<To>;
-    if (value != value) return 0;
+    if (std::isnan(value)) return 0;
     if (value <= static_cast<From>(Limits::min())) return Limits::min();
     // Where the limit is not a `From` it rounds up, to the first value that is too large.
     return value >= static_cast<From>(Limits::max()) ? Limits::max() : static_cast<To>(value);

@@ -107,7 +107,7 @@ Schedule make_schedule(const Problem& problem, int threads) {
   return schedule;
 }
 
-struct Tile {
+struct OutputTile {
   int64 first_row;
   int rows;
   int64 length;
@@ -131,7 +131,7 @@ class Folder {
 
   int64 tile_bytes() const { return schedule_.tile_rows * problem_.user->state_bytes; }
 
-  Tile tile(int64 number) const {
+  OutputTile tile(int64 number) const {
     const int64 line = problem_.kept.back().extent;
     const int64 along = number % schedule_.tiles_in_line * schedule_.tile_rows;
     const int64 first = number / schedule_.tiles_in_line * line + along;
@@ -142,12 +142,12 @@ class Folder {
   }
 
   /// An empty row has one block, of no elements.
-  static int64 blocks_of(const Tile& tile) {
+  static int64 blocks_of(const OutputTile& tile) {
     return std::max<int64>(ceil_div(tile.length, kBlockPositions), 1);
   }
 
   /// The tile's states over one part, which must have a block. They last until the next call.
-  const char* fold(const Tile& tile, int64 part) const {
+  const char* fold(const OutputTile& tile, int64 part) const {
     const int64 first = part * schedule_.part_blocks;
     const int64 blocks = std::min(schedule_.part_blocks, blocks_of(tile) - first);
     // Like a binary counter, the stack holds one finished subtree for each set bit of `done`.
@@ -166,7 +166,7 @@ class Folder {
   }
 
   /// Leaves the tile's states in those of its first part.
-  void merge_parts(const Tile& tile, char* states) const {
+  void merge_parts(const OutputTile& tile, char* states) const {
     const int64 parts = ceil_div(blocks_of(tile), schedule_.part_blocks);
     for (int64 gap = 1; gap < parts; gap *= 2) {
       for (int64 part = 0; part + gap < parts; part += 2 * gap) {
@@ -176,7 +176,7 @@ class Folder {
     }
   }
 
-  void finish(const Tile& tile, const char* states) const {
+  void finish(const OutputTile& tile, const char* states) const {
     std::array<char*, kMaxOutputs> outputs{};
     std::ranges::transform(problem_.outputs, outputs.begin(),
                            [](std::byte* output) { return reinterpret_cast<char*>(output); });
@@ -193,7 +193,7 @@ class Folder {
   // Each input has a table, and then come the indices.
   int64* table(std::size_t number) const { return tables_.data<int64>() + number * positions_; }
 
-  void fold_block(const Tile& tile, int64 first, char* states) const {
+  void fold_block(const OutputTile& tile, int64 first, char* states) const {
     device::HostBlock block{};
     block.rows = tile.rows;
     block.count = static_cast<int>(std::min<int64>(tile.length - first, kBlockPositions));
@@ -276,7 +276,7 @@ void run_custom(const Problem& problem, const device::HostLoops& loops, int thre
       const Folder folder(problem, loops, schedule);
       const int64 end = std::min((task + 1) * schedule.task_tiles, schedule.tiles);
       for (int64 number = task * schedule.task_tiles; number < end; ++number) {
-        const Tile tile = folder.tile(number);
+        const OutputTile tile = folder.tile(number);
         folder.finish(tile, folder.fold(tile, 0));
       }
     });
@@ -288,7 +288,7 @@ void run_custom(const Problem& problem, const device::HostLoops& loops, int thre
   const Buffer partials(schedule.tiles * schedule.parts * bytes);
   parallel_for(schedule.tiles * schedule.parts, threads, [&](int64 task) {
     const Folder folder(problem, loops, schedule);
-    const Tile tile = folder.tile(task / schedule.parts);
+    const OutputTile tile = folder.tile(task / schedule.parts);
     const int64 part = task % schedule.parts;
     if (part * schedule.part_blocks >= Folder::blocks_of(tile)) return;
     std::memcpy(partials.data() + task * bytes, folder.fold(tile, part), bytes);
