@@ -55,11 +55,11 @@ test-gpu: build-tests
 	@python3 scripts/test_gpu.py
 
 sanitize: sanitize-address sanitize-thread
+sanitize-address sanitize-thread: export WARPFOLD_SLOW_CPU := 1
 
 # The sanitizers are told that tests ask for more memory than there is, and start threads after a
 # fork. Kernels are never sanitized, so the plain build's emulated compiler and its cache are used.
 sanitize-address: export WARPFOLD_CACHE_DIR := $(CURDIR)/build/tests/emulator-cache
-sanitize-address: export WARPFOLD_SLOW_CPU := 1
 sanitize-address: export ASAN_OPTIONS := allocator_may_return_null=1:protect_shadow_gap=0
 sanitize-address: export UBSAN_OPTIONS := print_stacktrace=1
 sanitize-address: export WARPFOLD_COMMAND := $(CURDIR)/build-address/warpfold

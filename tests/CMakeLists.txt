@@ -49,7 +49,7 @@ function(warpfold_add_threaded_tests name)
     target_compile_options(${program} PRIVATE ${sanitizer_options})
     add_dependencies(${program} emulator)
     warpfold_add_shards(${name} SHARDS 2 COMMAND ${WARPFOLD_EMULATE} $<TARGET_FILE:${program}>
-                        --gtest_filter=*Thread*:*Concurrent*:ParallelFor.*)
+                        --gtest_filter=*Thread*:*Concurrent*:ParallelFor.*:-*Blocks/cuda)
   endif()
 endfunction()
 

@@ -53,7 +53,9 @@ bool BackendTest::is_slow() const {
 std::vector<std::vector<std::size_t>> BackendTest::sample(
     Budget budget, const std::vector<std::size_t>& sizes) const {
   const std::size_t on_gpu = is_slow() ? budget.slow : budget.card;
-  const std::size_t on_cpu = is_slow() ? std::min(budget.card, budget.host) : budget.host;
+  // A test of the CPU alone has no budget for a card.
+  const bool takes_fewer = is_slow() && budget.card > 0;
+  const std::size_t on_cpu = takes_fewer ? std::min(budget.card, budget.host) : budget.host;
   // Seeded by the test's name, so that tests over the same lists take different samples.
   const std::string_view name = testing::UnitTest::GetInstance()->current_test_info()->name();
   std::uint64_t seed = ops().size();

@@ -16,7 +16,8 @@ class Threads : public BackendTest {};
 WARPFOLD_ON_BACKENDS(Threads, every_backend());
 
 TEST_P(Threads, ConcurrentCallersGetTheirOwnResults) {
-  const std::int64_t length = scaled(1 << 16, 1 << 20);
+  const std::int64_t length = scaled(1 << 16, 1 << 20, 1 << 20);
+  const std::int64_t repeats = scaled(2, device().is_cuda() ? 5 : 30);
   std::vector<std::jthread> callers;
   for (int caller = 0; caller < 6; ++caller) {
     callers.emplace_back([&, caller] {
@@ -24,7 +25,7 @@ TEST_P(Threads, ConcurrentCallersGetTheirOwnResults) {
       Tensor input = full(kFloat32, dense({length}), 1);
       input.set(peak, 2 + caller);
       const Options options{.threads = caller % 4};
-      for (int i = 0; i < scaled(2, 5, 30); ++i) {
+      for (int i = 0; i < repeats; ++i) {
         ASSERT_EQ(results({.op = Op::kArgmax, .options = options}, input).front(), peak);
         ASSERT_EQ(results({.op = Op::kSum, .options = options}, input).front(),
                   length + 1 + caller);

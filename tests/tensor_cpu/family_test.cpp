@@ -214,7 +214,7 @@ INSTANTIATE_TEST_SUITE_P(Types, Statistics,
 
 class SplitStatistics : public Statistics {};
 
-TEST_P(SplitStatistics, ShareRowsWithoutChangingThem) {
+TEST_P(SplitStatistics, ThreadsShareRowsWithoutChangingThem) {
   check(1, 70002);
   check_lengths({70002, 5});
 }
