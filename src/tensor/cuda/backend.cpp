@@ -21,8 +21,6 @@ gpu::LaunchShape shape_of(const Plan& plan, std::int64_t parts) {
 
 // Whether the grid is one wave of blocks that takes nearly every place on the card.
 bool fills_card(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel) {
-  // Blocks of one step were measured to lose by the next kernel's prefetch.
-  if (plan.steps == 1) return false;
   // Their shared memory, and so their occupancy, differs from call to call.
   if (plan.settings.held || plan.settings.access == device::Access::kStaged) return false;
   const std::int64_t room = std::int64_t{gpu::device_limits(problem.device.index).multiprocessors} *
@@ -69,7 +67,11 @@ void launch(const Problem& problem, const Plan& plan, const gpu::Kernel& kernel,
   AnyArguments arguments;
   fill_arguments(problem, arguments);
   arguments.steps = plan.steps;
-  arguments.releases_next = plan.leaves_room || fills_card(problem, plan, kernel);
+  // As measured on an H100, prefetching pays where latency rules (a few short blocks) and where
+  // blocks stay long. In between it only delays the first loads.
+  const bool stays_long = plan.steps >= 4;
+  arguments.prefetches = plan.leaves_room != stays_long;
+  arguments.releases_next = plan.leaves_room || (stays_long && fills_card(problem, plan, kernel));
   arguments.parts = plan.tuning.split;
   if (plan.reducer.member != 0)
     std::memcpy(arguments.reducer, &plan.reducer.member, sizeof(double));

@@ -17,6 +17,7 @@ constexpr int64_t kHeavyStateBytes = 24;   // From here, merging lanes costs as 
 constexpr int64_t kHeavyPacks = 16;        // So each thread then takes this many.
 constexpr int64_t kHeldPacks = 8;          // For each thread; leaves room for full occupancy.
 constexpr int64_t kLongestStretch = 128;   // Packs for each thread.
+constexpr int64_t kWidePacks = 6;          // For each thread and output.
 constexpr int64_t kColumnStateBytes = 64;  // For all of a thread's outputs.
 
 constexpr int64_t kLinePacks = 8;  // A cache line.
@@ -73,7 +74,10 @@ class Rules {
 
   // The threads that one row deserves, in all its blocks together.
   int64_t threads_for_row() const {
-    const int64_t packs = layout_.packs;
+    // The ends of a peeled row are not loaded as packs.
+    const bool peels = layout_.along_rows == device::Access::kShifted && !pairwise_ &&
+                       !broadcasts_ && layout_.packs > kWarp * kUnroll;
+    const int64_t packs = layout_.packs - (peels ? 1 : 0);
     const int64_t most = ceil_pow2(ceil_div(packs, kUnroll));
     const int64_t to_fill = ceil_div(busy_threads_, outputs_);
     if (holds_in_one_block() && packs > 2 * kBlockThreads * kHeldPacks) return 2 * kBlockThreads;

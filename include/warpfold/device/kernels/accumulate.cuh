@@ -62,7 +62,6 @@ class Accumulator {
   }
 
   /// Asks L2 for the first packs of each team, so that memory is busy while an earlier kernel ends.
-  /// Blocks that come and go in waves without releasing the next kernel would gain nothing.
   WARPFOLD_DEVICE void prefetch() const {
     constexpr bool kOneRun = kSettings.reduced_rank == 1 && kSettings.access != Access::kStaged &&
                              kSettings.access != Access::kStrided;
@@ -70,7 +69,7 @@ class Accumulator {
       constexpr int kPositions = kTeam * lesser(kUnroll, 4) * kPack;
       const auto& call = indexing_.call;
       const Index begin = first_position() + kPack;
-      if (Thread::lane() % kTeam != 0 || !(call.releases_next || call.steps > 1) ||
+      if (Thread::lane() % kTeam != 0 || !call.prefetches ||
           begin + kPositions > static_cast<Index>(call.reduced_count) +
                                    (kSettings.access == Access::kAligned ? kPack : 0)) {
         return;

@@ -59,6 +59,7 @@ struct Call {
   /// The next kernel may be placed at once: this grid leaves half of the multiprocessors free, or
   /// fills them all. Beside any other it would be placed unevenly, and lose more than it gains.
   bool releases_next;
+  bool prefetches;  ///< Blocks ask L2 for their first packs before they wait for earlier kernels.
 
   const char* inputs[kMaxInputs];
   Span spans[kMaxInputs];
