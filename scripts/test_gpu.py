@@ -30,7 +30,7 @@ class Stage:
     parallel: bool = True
 
 
-_KERNEL_TESTS = "*/cuda-*Threads.*:*Streams.*:Bad*"
+_SANITIZED = {"tensor": "*/cuda-*Threads.*:*Streams.*:Bad*", "custom": "*/cuda"}
 # Tests of the planner and of NVRTC alone need no card, so `make test` has already run them.
 STAGES = {
     "suite": Stage(
@@ -51,8 +51,8 @@ STAGES = {
         {"WARPFOLD_CLUSTERS": "0", "WARPFOLD_EARLY_LAUNCH": "0"},
     ),
     "large": Stage({"large": "*/cuda"}, parallel=False),
-    "memcheck": Stage({"tensor": _KERNEL_TESTS}, {"WARPFOLD_SLOW_GPU": "1"}, "memcheck"),
-    "racecheck": Stage({"tensor": _KERNEL_TESTS}, {"WARPFOLD_SLOW_GPU": "1"}, "racecheck"),
+    "memcheck": Stage(_SANITIZED, {"WARPFOLD_SLOW_GPU": "1"}, "memcheck"),
+    "racecheck": Stage(_SANITIZED, {"WARPFOLD_SLOW_GPU": "1"}, "racecheck"),
 }
 
 

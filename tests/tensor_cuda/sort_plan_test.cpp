@@ -22,9 +22,9 @@ TEST(SortPlan, TheMethodFollowsTheLengthAndK) {
   EXPECT_EQ(plan_of(5000, 300, 200).method, Method::kNetwork);
   EXPECT_EQ(plan_of(5000, 3000, 0).method, Method::kNetwork);
   EXPECT_EQ(plan_of(5000, 3000, 6).method, Method::kThreshold);
-  EXPECT_EQ(plan_of(8, 100000, 200).method, Method::kThreshold);
+  EXPECT_EQ(plan_of(8, 100000, 100).method, Method::kThreshold);
   EXPECT_EQ(plan_of(8, 100000, 400).method, Method::kSelect);
-  EXPECT_EQ(plan_of(8000, 100000, 400).method, Method::kThreshold);
+  EXPECT_EQ(plan_of(8000, 100000, 300).method, Method::kThreshold);
   EXPECT_EQ(plan_of(8, 100000, 30000).method, Method::kSelect);
   EXPECT_EQ(plan_of(8, 100000, 70000).method, Method::kRadix);
   EXPECT_EQ(plan_of(8, 100000, 0).method, Method::kRadix);

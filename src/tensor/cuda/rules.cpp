@@ -204,8 +204,13 @@ class Rules {
     int64_t wanted =
         std::min(most, std::max<int64_t>(busy_threads_ / (widest ? 2 : 1) / idle_too, 1));
     // Half a cache line across is enough, and leaves more tiles, so that fewer need a split.
-    const int64_t line = std::min(
-        {kWarp, kLinePacks * layout_.pack_size / vector / (shared ? 2 : 1), ceil_pow2(groups)});
+    int64_t line_packs = kLinePacks / (shared ? 2 : 1);
+    // A long job that is split anyway gains more from wide tiles, which suit the memory's pages.
+    if (widest && wanted * line_packs > tuning.block_threads &&
+        layout_.packs >= kWidePacks * wanted)
+      line_packs = 4 * kLinePacks;
+    const int64_t line =
+        std::min({kWarp, line_packs * layout_.pack_size / vector, ceil_pow2(groups)});
     const bool holds = can_hold(layout_.packs * device::kPackBytes * line * vector);
     if (holds) wanted = std::max(wanted, ceil_pow2(ceil_div(layout_.packs * vector, kHeldPacks)));
 
