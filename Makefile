@@ -17,7 +17,7 @@ ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error --
 	--output-junit '$(CURDIR)/$(RESULTS)/$(2).xml' $(3)
 
 pytest = python -m pytest -q --junitxml=$(RESULTS)/$(1).xml $(2)
-PARALLEL = --numprocesses $(JOBS) --dist loadfile
+PARALLEL = --numprocesses $(JOBS) --dist worksteal
 
 # $(call report,REPORTS,COMMANDS) prints the counts, and fails if a test failed or a report is missing.
 report = mkdir -p $(RESULTS) && rm -f $(1:%=$(RESULTS)/%.xml); $(2); \

@@ -61,8 +61,9 @@ class Properties : public BackendTest {
     if (!kExplores) setenv("RC_PARAMS", "seed=1", 1);
     rc::detail::TestParams parameters = rc::detail::configuration().testParams;
     if (!kExplores) {
-      parameters.maxSuccess = static_cast<int>(
-          device().is_cuda() ? scaled(budget.slow, budget.card) : scaled(budget.card, budget.host));
+      parameters.maxSuccess =
+          static_cast<int>(device().is_cuda() ? scaled(budget.slow, budget.card)
+                                              : scaled(budget.host / 10, budget.host));
     }
     // Each step of shrinking may compile a kernel.
     parameters.disableShrinking = device().is_cuda();
