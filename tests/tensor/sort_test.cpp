@@ -264,7 +264,7 @@ TEST_P(Sorts, TopkSeesOnlyARowsLength) {
   for (const auto& [length, k, type, largest] :
        some_cases(16, 4, Sizes{40, 700, 20001}, Sizes{1, 8, 40}, kWidths, kDirections)) {
     const Reals counts(
-        {0, 1, Real(k - 1), Real(k), Real(length / 2), Real(length - 1), Real(length)});
+        {0, 1, Real(k - 1), Real(k), Real(length >> 1), Real(length - 1), Real(length)});
     const Tensor lengths = row(largest ? kInt32 : kInt64, counts);
     const Tensor input = tensor(type, dense({std::ssize(counts), length}).reversed(0),
                                 sprinkled(varied(type), extremes(type), 30));

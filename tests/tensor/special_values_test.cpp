@@ -111,7 +111,7 @@ TEST_P(Rules, OneElementDecidesAllAndAnyAtEveryPosition) {
     // Only the sign bit or only the lowest bit is set. The last row has no exception.
     const Real smallest = is_floating(type) ? tiniest(type) : 1;
     for (const Real truth : {smallest, is_signed_integer(type) ? lowest(type) : smallest}) {
-      const auto diagonal = [&](Real on, Real off) {
+      const auto diagonal = [&, type = type, &layout = layout](Real on, Real off) {
         return tensor(type, layout, [=](std::int64_t i) { return i / 140 == i % 140 ? on : off; });
       };
       EXPECT_TRUE(is_right({Op::kAny, 1}, diagonal(truth, -0.0)));
