@@ -78,10 +78,10 @@ TEST_P(SortThresholds, RowLength) {
 
 TEST_P(SortThresholds, K) {
   constexpr std::int64_t kLength = 17000;
-  ASSERT_NE(method(kLength, 256), method(kLength, 257));
+  ASSERT_NE(method(kLength, 128), method(kLength, 129));
   ASSERT_NE(method(kLength, kLength / 2), method(kLength, kLength / 2 + 1));
   ASSERT_NE(method(1000, 64), method(1000, 65));
-  for (const std::int64_t k : {256, 257, 8500, 8501}) check(kFloat32, 1, kLength, k, true);
+  for (const std::int64_t k : {128, 129, 8500, 8501}) check(kFloat32, 1, kLength, k, true);
   for (const std::int64_t k : {64, 65}) check(kFloat32, 3, 1000, k, false);
 }
 

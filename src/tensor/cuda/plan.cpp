@@ -25,6 +25,10 @@ Finisher finisher_for(const Tuning& tuning, const gpu::DeviceLimits& limits) {
       return Finisher::kNextLaunch;
     default:
       if (tuning.split == 1) return Finisher::kBlock;
+      // Such a block may take a whole multiprocessor, and then not all clusters find room at once.
+      if (tuning.strategy == Strategy::kColumns && tuning.block_threads > 256 && tuning.split > 2) {
+        return Finisher::kLastBlock;
+      }
       return tuning.split <= limits.cluster_blocks ? Finisher::kCluster : Finisher::kLastBlock;
   }
 }

@@ -72,12 +72,21 @@ class Rules {
            layout_.row_bytes <= limits_.shared_bytes_per_multiprocessor * 15 / 32;
   }
 
+  bool peels() const {
+    return layout_.along_rows == device::Access::kShifted && !pairwise_ && !broadcasts_ &&
+           layout_.packs > kWarp * kUnroll;
+  }
+
+  // Peeling costs each thread as much as a pack, so many middling rows get fewer threads each.
+  bool peels_many() const {
+    return peels() && outputs_ * kBlockThreads / 2 > busy_threads_ &&
+           layout_.packs <= 2 * kUnroll * kBlockThreads;
+  }
+
   // The threads that one row deserves, in all its blocks together.
   int64_t threads_for_row() const {
     // The ends of a peeled row are not loaded as packs.
-    const bool peels = layout_.along_rows == device::Access::kShifted && !pairwise_ &&
-                       !broadcasts_ && layout_.packs > kWarp * kUnroll;
-    const int64_t packs = layout_.packs - (peels ? 1 : 0);
+    const int64_t packs = layout_.packs - (peels() ? 1 : 0);
     const int64_t most = ceil_pow2(ceil_div(packs, kUnroll));
     const int64_t to_fill = ceil_div(busy_threads_, outputs_);
     if (holds_in_one_block() && packs > 2 * kBlockThreads * kHeldPacks) return 2 * kBlockThreads;
@@ -90,6 +99,7 @@ class Rules {
       const int64_t least = std::min(ceil_pow2(ceil_div(packs, kHeavyPacks)), kBlockThreads);
       return std::min(most, std::max({least, kLinePacks, to_fill}));
     }
+    if (peels_many()) return std::max(kWarp, ceil_pow2(packs / (2 * kUnroll)));
     if (packs <= kLinePacks * kUnroll) return std::min(ceil_pow2(packs), kLinePacks);
     // In a tree each warp takes a power of two of packs, which may leave many warps without any.
     const int64_t least = pairwise_ && !is_pow2(packs)
@@ -177,7 +187,8 @@ class Rules {
     // These need many registers for each pack, and are better served by more threads.
     const bool shifts = layout_.along_rows == device::Access::kShifted && tuning.lanes < kWarp &&
                         !stages_rows(layout_);
-    if (shifts || (reducer_.drifts && !pairwise_ && threads > busy_threads_)) return kUnroll / 2;
+    if (shifts || peels_many() || (reducer_.drifts && !pairwise_ && threads > busy_threads_))
+      return kUnroll / 2;
     // Blocks that stay for a whole row are few, and need more loads from each thread.
     const bool long_enough = layout_.packs > kUnroll * tuning.lanes * tuning.split;
     const bool light = layout_.along_rows == device::Access::kAligned && reducer_.state_bytes <= 8;
@@ -206,7 +217,7 @@ class Rules {
     // Half a cache line across is enough, and leaves more tiles, so that fewer need a split.
     int64_t line_packs = kLinePacks / (shared ? 2 : 1);
     // A long job that is split anyway gains more from wide tiles, which suit the memory's pages.
-    if (widest && wanted * line_packs > tuning.block_threads &&
+    if (widest && floor_pow2(wanted) * line_packs > tuning.block_threads &&
         layout_.packs >= kWidePacks * wanted)
       line_packs = 4 * kLinePacks;
     const int64_t line =
