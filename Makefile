@@ -24,7 +24,7 @@ report = mkdir -p $(RESULTS) && rm -f $(1:%=$(RESULTS)/%.xml); $(2); \
 	python3 scripts/count_tests.py $(1:%=$(RESULTS)/%.xml)
 
 .PHONY: build demo build-tests test test-large test-packaging test-gpu sanitize sanitize-address \
-	sanitize-thread lint format clean
+	sanitize-thread benchmark lint format clean
 .NOTPARALLEL:
 
 build:
@@ -53,6 +53,9 @@ test-packaging: build-tests
 
 test-gpu: build-tests
 	@python3 scripts/test_gpu.py
+
+benchmark: build-tests
+	@scripts/benchmark.sh
 
 sanitize: sanitize-address sanitize-thread
 sanitize-address sanitize-thread: export WARPFOLD_SLOW_CPU := 1

@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+from typing import Any
 
 import warpfold
 from warpfold.lab.experiment import load_experiment
@@ -16,6 +17,7 @@ def main() -> None:
     ratios = []
     for row in load_experiment(arguments.experiment).rows:
         case = row.case
+        parameters: dict[str, Any] = {"k": case.k} if case.k else {}
         result = warpfold.tune(
             case.op,
             axis=case.axis,
@@ -23,7 +25,7 @@ def main() -> None:
             dtype=case.dtype,
             save=False,
             trials=arguments.trials,
-            **({"k": case.k} if case.k else {}),
+            **parameters,
         )
         planner, best = result.planner.microseconds, result.best.microseconds
         if planner is None or best is None or any(trial.wrong for trial in result.trials):

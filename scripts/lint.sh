@@ -38,9 +38,9 @@ else
   check 'ruff check' "$python" ruff check --quiet
   check shellcheck '\.sh$|^\.ci/run$|/emulate$' shellcheck
   # A stub hides the module of the same name, so mypy takes folders.
-  if [[ -n $(sources "^(python|scripts)/.*$python") ]]; then
+  if [[ -n $(sources "^(python|scripts|benchmarks|examples)/.*$python") ]]; then
     echo "lint: mypy" >&2
-    mypy python/warpfold scripts || failed+=(mypy)
+    mypy python/warpfold scripts benchmarks examples || failed+=(mypy)
   fi
   if ! grep -qs src/mlir/ build/compile_commands.json; then
     echo "lint: clang-tidy skips the MLIR passes, which are not in the build" >&2

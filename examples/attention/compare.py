@@ -133,7 +133,7 @@ def milliseconds(calls: list[Callable[[], object]]) -> list[float]:
     def turns() -> Iterator[tuple[int, torch.cuda.Event, torch.cuda.Event]]:
         for first, step in itertools.product(range(ROUNDS), range(len(calls))):
             number = (first + step) % len(calls)
-            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call, unused-ignore]
             calls[number]()
             start.record()
             for _ in range(CALLS):
