@@ -202,7 +202,10 @@ class Rules {
     tuning.strategy = Strategy::kColumns;
     const bool shared =
         outputs_ < busy_threads_ * layout_.column_vector && layout_.packs > 2 && !broadcasts_;
-    const bool widest = shared && column_outputs(layout_, reducer_, 2 * kUnroll) >= kUnroll;
+    // Before sm_90 an argmax keeps a pack for each output, and eight of those do not fit.
+    const bool keeps_packs = reducer_.has_columns && limits_.architecture < 90;
+    const bool widest =
+        shared && !keeps_packs && column_outputs(layout_, reducer_, 2 * kUnroll) >= kUnroll;
     tuning.unroll = forced_or(forced_.unroll, widest ? 2 * kUnroll : kUnroll);
     tuning.block_threads = forced_or(
         forced_.block_threads, std::max<int64_t>((shared ? 2 : 1) * kBlockThreads, forced_.lanes));
