@@ -7,6 +7,7 @@
 #include "tensor/cuda/arguments.hpp"
 #include "tensor/cuda/kernels.hpp"
 #include "tensor/cuda/sort/backend.hpp"
+#include "tensor/cuda/summary.hpp"
 #include "tensor/cuda/tuning_record.hpp"
 
 namespace warpfold::cuda {
@@ -30,17 +31,8 @@ bool fills_card(const Problem& problem, const Plan& plan, const gpu::Kernel& ker
 
 LaunchSummary summarise(const Problem& problem, const Plan& plan, Stage stage,
                         const gpu::LaunchShape& shape, bool usable) {
-  auto [name, text] = kernel_source(problem, plan, stage);
-  LaunchSummary summary{std::move(name),      std::move(text),    shape.blocks, shape.block_threads,
-                        shape.cluster_blocks, shape.shared_bytes, std::nullopt};
-  if (usable) {
-    const gpu::KernelUsage usage = gpu::usage_of(kernel_for(problem, plan, stage), shape);
-    const double threads = usage.blocks_per_multiprocessor * shape.block_threads;
-    summary.resources = {
-        usage.registers, usage.local_bytes, usage.blocks_per_multiprocessor,
-        threads / gpu::device_limits(problem.device.index).threads_per_multiprocessor};
-  }
-  return summary;
+  return summary_of(kernel_source(problem, plan, stage), shape,
+                    usable ? &kernel_for(problem, plan, stage) : nullptr, problem.device.index);
 }
 
 Plan tuned_plan(const Problem& problem, const Options& options, bool& tuned) {

@@ -5,6 +5,7 @@
 #include "tensor/cuda/arguments.hpp"
 #include "tensor/cuda/plan.hpp"
 #include "tensor/cuda/sort/kernels.hpp"
+#include "tensor/cuda/summary.hpp"
 #include "tensor/cuda/tuning_record.hpp"
 
 namespace warpfold::cuda::sort {
@@ -112,17 +113,8 @@ class Sequence {
 
 LaunchSummary summarise(const Problem& problem, const Plan& plan, Stage stage, bool usable) {
   const gpu::LaunchShape shape = shape_of(problem, plan, stage);
-  auto [name, text] = kernel_source(problem.input_type, plan, stage);
-  LaunchSummary summary{std::move(name),      std::move(text),    shape.blocks, shape.block_threads,
-                        shape.cluster_blocks, shape.shared_bytes, std::nullopt};
-  if (usable) {
-    const gpu::KernelUsage usage = gpu::usage_of(kernel_for(problem, plan, stage), shape);
-    const double threads = usage.blocks_per_multiprocessor * shape.block_threads;
-    summary.resources = {
-        usage.registers, usage.local_bytes, usage.blocks_per_multiprocessor,
-        threads / gpu::device_limits(problem.device.index).threads_per_multiprocessor};
-  }
-  return summary;
+  return summary_of(kernel_source(problem.input_type, plan, stage), shape,
+                    usable ? &kernel_for(problem, plan, stage) : nullptr, problem.device.index);
 }
 
 // What a launch moves, beyond one read of the input and the writing of the outputs.
