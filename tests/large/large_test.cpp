@@ -19,7 +19,7 @@ std::byte* address_of(const Array& array, std::int64_t index) {
 }
 
 void set(const Array& array, std::int64_t index, Real value) {
-  const View view = array.view();
+  const View& view = array.view();
   std::array<std::byte, 8> element{};
   store(element.data(), view.dtype, value);
   copy_bytes(address_of(array, index), view.device, element.data(), Device::cpu(),
@@ -28,7 +28,7 @@ void set(const Array& array, std::int64_t index, Real value) {
 
 // Repeats the first `period` elements throughout the array.
 void repeat(const Array& array, std::int64_t period) {
-  const View view = array.view();
+  const View& view = array.view();
   const std::int64_t count = element_count(view.shape);
   for (std::int64_t done = period; done < count; done *= 2) {
     copy_bytes(address_of(array, done), view.device, view.data, view.device,
@@ -38,7 +38,7 @@ void repeat(const Array& array, std::int64_t period) {
 
 // The last `count` elements, or all of them.
 Reals values_of(const Array& array, std::optional<std::int64_t> count = {}) {
-  const View view = array.view();
+  const View& view = array.view();
   const std::int64_t size = element_count(view.shape);
   Tensor host = Tensor::input(Device::cpu(), view.dtype, dense({count.value_or(size)}));
   copy_bytes(host.view().data, Device::cpu(), address_of(array, size - count.value_or(size)),
