@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "base/math.hpp"
+#include "tensor/cuda/forced.hpp"
 
 namespace warpfold::cuda {
 namespace {
 
 using std::int64_t;
 
-// Chosen with `warpfold tune` on Hopper cards, over the lab's suite and its odd shapes.
+// Chosen by timing forced tunings on an H200 and an H100, over the lab's suite and odd shapes.
+// benchmarks/tuning.py compares the result with `warpfold tune`.
 constexpr int64_t kBlockThreads = 256;
 constexpr int64_t kUnroll = 4;
 constexpr int64_t kStagedRowBytes = 320;
@@ -139,7 +141,7 @@ class Rules {
       case Strategy::kCluster:
         return std::max<int64_t>(std::min(split, cluster), 2);
       case Strategy::kIterative:
-        return std::clamp<int64_t>(ceil_div(layout_.packs, tuning.lanes * kUnroll), 2, 1 << 24);
+        return std::clamp<int64_t>(ceil_div(layout_.packs, tuning.lanes * kUnroll), 2, kMaxSplit);
       case Strategy::kAuto:
         if (!broadcasts_ && tuning.lanes == kMostThreads && one_block_suffices()) return 1;
         // A cluster finishes a microsecond sooner than a grid, which is worth a few more steps.
