@@ -1,0 +1,2 @@
+warpfold_add_tests(bend)
+target_link_libraries(bend_tests PRIVATE warpfold_bend)
