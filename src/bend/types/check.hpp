@@ -16,7 +16,7 @@ namespace warpfold::bend {
 /// - Patterns are variables, unscoped variables, tuples and superpositions.
 /// - A kMatch has one arm for each constructor of a type, in order; `label.name` is the full name,
 ///   and `fields` has a binder for each field. A kSwitch's last arm has one field, the predecessor.
-///   Neither has a `pattern` or `with`: `with a` has become `(match ... { C: λa ... } a)`.
+///   Neither has a `pattern`. Each Binding of `with` binds its value in all arms, as a `let` does.
 /// - Each `fold`, `bend` and local definition is a definition of Origin::kLifted, whose type is
 ///   kHole and which is `checked` if its owner is. Only it and its owner's terms refer to it.
 /// - `with` blocks are calls of `T/bind` and `T/wrap`.
