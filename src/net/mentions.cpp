@@ -71,9 +71,9 @@ CallOrder find_call_order(const DefinitionGraph& graph) {
   std::vector<std::uint32_t> starts = post_order(reversed(graph));
   std::reverse(starts.begin(), starts.end());
 
-  CallOrder result{.callees_first = {}, .is_on_cycle = std::vector<bool>(graph.size())};
+  CallOrder result{{}, std::vector<bool>(graph.size()), std::vector(graph.size(), kUnreached)};
   std::vector<std::uint32_t>& order = result.callees_first;
-  std::vector<std::uint32_t> component(graph.size(), kUnreached);
+  std::vector<std::uint32_t>& component = result.component;
   for (const std::uint32_t start : starts) {
     if (component[start] != kUnreached) continue;
     component[start] = start;

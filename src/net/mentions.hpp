@@ -41,6 +41,8 @@ struct CallOrder {
   /// Every definition comes after all that it leads to, but for those that also lead back to it.
   std::vector<std::uint32_t> callees_first;
   std::vector<bool> is_on_cycle;
+  /// The same for definitions that lead to each other. Those are adjacent in `callees_first`.
+  std::vector<std::uint32_t> component;
 };
 
 CallOrder find_call_order(const DefinitionGraph& graph);

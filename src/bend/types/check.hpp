@@ -6,6 +6,9 @@
 
 namespace warpfold::bend {
 
+/// A test checks the prelude, so that no compilation has to.
+enum class Prelude : std::uint8_t { kTrusted, kChecked };
+
 /// Reports type errors to `diagnostics`. It runs after `use` is expanded, when:
 /// - Of the prelude's definitions only those that are reached are left. All types are there.
 /// - Every definition has a `body` or a `net`. Constructors are not yet definitions: a kReference
@@ -20,6 +23,7 @@ namespace warpfold::bend {
 /// - Each `fold`, `bend` and local definition is a definition of Origin::kLifted, whose type is
 ///   kHole and which is `checked` if its owner is. Only it and its owner's terms refer to it.
 /// - `with` blocks are calls of `T/bind` and `T/wrap`.
-void check_types(const Program& program, Diagnostics& diagnostics);
+void check_types(const Program& program, Diagnostics& diagnostics,
+                 Prelude prelude = Prelude::kTrusted);
 
 }  // namespace warpfold::bend

@@ -1,0 +1,19 @@
+// Checking from the annotations down, which finds the very term that does not fit.
+#pragma once
+
+#include <span>
+
+#include "bend/diagnostics.hpp"
+#include "bend/types/environment.hpp"
+
+namespace warpfold::bend::types {
+
+/// Reports the first mismatch in each of some definitions that call each other, and sets their
+/// types in `environment`.
+///
+/// There may be none where `infer_group` failed. Here a parameter without an annotation is `Any`
+/// from the start, and a recursive call may use an annotated definition at another type.
+void verify_group(std::span<const Definition* const> group, Environment& environment,
+                  Diagnostics& diagnostics);
+
+}  // namespace warpfold::bend::types
