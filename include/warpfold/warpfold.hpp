@@ -4,6 +4,7 @@
 #include "warpfold/array.hpp"
 #include "warpfold/error.hpp"
 #include "warpfold/explain.hpp"
+#include "warpfold/partial.hpp"
 #include "warpfold/reduce.hpp"
 #include "warpfold/system.hpp"
 #include "warpfold/tune.hpp"
