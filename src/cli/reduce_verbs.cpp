@@ -9,6 +9,7 @@
 #include "cli/findings.hpp"
 #include "cli/flags.hpp"
 #include "cli/parameter_flags.hpp"
+#include "cli/pieces.hpp"
 #include "cli/print_results.hpp"
 #include "cli/save_results.hpp"
 #include "cli/verbs.hpp"
@@ -42,6 +43,20 @@ std::filesystem::path parse_input(const std::string& text) {
   return text;
 }
 
+// Such as "4096", "512M" or "2GiB".
+std::int64_t parse_size(std::string_view text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view unit = text.substr(digits.size());
+  const std::int64_t count = parse_integer(digits).value_or(0);
+  int shift = 0;
+  for (const std::string_view name : {"B", "KiB", "MiB", "GiB", "TiB"}) {
+    const bool matches = unit.empty() || unit == name || unit == name.substr(0, 1);
+    if (matches && count > 0 && count <= INT64_MAX >> shift) return count << shift;
+    shift += 10;
+  }
+  throw UsageError(concat(io::in_quotes(text), " is not a size such as 4096, 64K, 512M or 2GiB"));
+}
+
 io::Catalog open_inputs(const Request& request) {
   // Only now, so that the value of an unknown flag is not taken for a missing file.
   std::vector<std::filesystem::path> paths;
@@ -66,7 +81,7 @@ Outcome reduce_tensor(const Reduction& reduction, const io::StoredTensor& tensor
                            tensor.untyped_bytes, " bytes, which is how NumPy saves bfloat16 and ",
                            "float8; name a type of that size, as in --untyped-as bfloat16"));
   }
-  return {&tensor, run_reduction(reduction, io::load(tensor).view, device, timing), ""};
+  return {&tensor, run_in_pieces(reduction, io::load(tensor).view, device, timing), ""};
 }
 
 // In a table, a tensor that the operation does not suit must not hide the others.
@@ -183,6 +198,9 @@ void add_verb(const Command& program, const OpInfo& info) {
   verb.flag("--sort", "Order a table by magnitude, with NaN first", request->sort);
   verb.flag("--time", "Report the time on standard error", request->time);
   add_device_flag(verb, "Where to reduce; auto is the CPU, which needs no copy", request->device);
+  verb.option("--piece-size", "BYTES",
+              "Reduce this much at a time, such as 512M (default: all, or what fits on the GPU)",
+              [&reduction](const std::string& text) { reduction.piece_bytes = parse_size(text); });
   add_options_flags(verb, reduction.options);
   verb.action([request] { run(*request); });
 }

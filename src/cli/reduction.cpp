@@ -21,6 +21,14 @@ std::vector<View> output_layouts(const Reduction& reduction, const ConstView& in
   return layouts;
 }
 
+ConstView upload(const ConstView& dense, Device device, std::optional<Array>& storage) {
+  if (!device.is_cuda()) return dense;
+  void* room = storage.emplace(dense.dtype, dense.shape, device).view().data;
+  const std::size_t bytes = io::bytes_of(dense).size();
+  if (bytes > 0) copy_bytes(room, device, dense.data, dense.device, bytes);
+  return {room, dense.dtype, dense.shape, dense.strides, device};
+}
+
 std::vector<Array> run_reduction(const Reduction& reduction, const ConstView& input, Device device,
                                  Timing& timing) {
   ConstView source = input;
@@ -30,11 +38,7 @@ std::vector<Array> run_reduction(const Reduction& reduction, const ConstView& in
 
   Stopwatch stopwatch;
   std::optional<Array> copy;
-  if (device.is_cuda()) {
-    const View& room = copy.emplace(input.dtype, input.shape, device).view();
-    if (bytes > 0) copy_bytes(room.data, device, input.data, input.device, bytes);
-    source.data = room.data;
-  }
+  source = upload(input, device, copy);
   Options options = reduction.options;
   std::vector<Array> row_numbers;
   const auto on_device = [&](const Array& numbers) {

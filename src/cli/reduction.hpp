@@ -20,6 +20,7 @@ struct Reduction {
   Options options;                 ///< Without the next two.
   std::optional<Array> lengths{};  ///< On the CPU, as are the tokens.
   std::optional<Array> tokens{};
+  std::optional<std::int64_t> piece_bytes{};
 };
 
 struct Timing {
@@ -51,6 +52,9 @@ class Stopwatch {
 
 /// The dense outputs that `reduction` needs for `input`, without their memory.
 std::vector<View> output_layouts(const Reduction& reduction, const ConstView& input);
+
+/// `dense` itself on the CPU, and for a GPU a copy of it in `storage`.
+ConstView upload(const ConstView& dense, Device device, std::optional<Array>& storage);
 
 /// `input` is dense, in any order of axes. Adds to `timing`, and returns arrays on the CPU.
 std::vector<Array> run_reduction(const Reduction& reduction, const ConstView& input, Device device,
