@@ -1,16 +1,16 @@
-"""Installs into fresh environments. These tests compile the project and need a package index."""
+"""The sdist, and wheels in fresh environments. Those compile, and need a package index."""
 
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from python_support import ROOT
-
-pytestmark = pytest.mark.packaging
 
 
 def run(*command, cwd, **variables):
@@ -24,7 +24,7 @@ def run(*command, cwd, **variables):
     return done.stdout
 
 
-def pip(*arguments, cwd, python=sys.executable):
+def pip(*arguments, cwd, python):
     # With paths relative to the build folder, ccache serves the second build from the first.
     scratch = cwd / "scratch"
     scratch.mkdir(exist_ok=True)
@@ -32,34 +32,72 @@ def pip(*arguments, cwd, python=sys.executable):
     run(python, "-m", "pip", *arguments, cwd=cwd, **variables)
 
 
-def check_install(folder, *requirement):
-    run(sys.executable, "-m", "venv", folder / "venv", cwd=folder)
+def find_python(version):
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    installed = pyenv.glob(f"versions/{version}.*/bin/python")
+    # On the path there may be only a shim of pyenv's, which refuses to run.
+    for python in filter(None, [sys.executable, shutil.which(f"python{version}"), *installed]):
+        done = subprocess.run([python, "--version"], capture_output=True, text=True)
+        if done.stdout.startswith(f"Python {version}."):
+            return python
+    return pytest.skip(f"Python {version} is not installed")
+
+
+def build_sdist(source, folder):
+    run(sys.executable, "-m", "build", "--sdist", "--no-isolation", "-o", folder, cwd=source)
+    (sdist,) = folder.glob("warpfold-*.tar.gz")
+    return sdist
+
+
+def tracked_files(*paths):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    return set(run("git", "ls-files", *paths, cwd=ROOT).splitlines())
+
+
+def test_the_sdist_has_every_source_and_no_build(tmp_path):
+    tracked = tracked_files()
+    with tarfile.open(build_sdist(ROOT, tmp_path)) as archive:
+        names = {name.partition("/")[2] for name in archive.getnames()}
+    assert tracked - names == set()
+    assert not [name for name in names if re.match(r"(build(-\w+)?|\.venv|\.git)(/|$)", name)]
+
+
+def check_wheel(wheel, package):
+    with zipfile.ZipFile(wheel) as archive:
+        names = set(archive.namelist())
+    assert package - names == set()
+    assert not [name for name in names if name.endswith((".a", ".cmake", ".hpp", ".cpp", ".pyc"))]
+
+
+def check_programs(folder):
     programs = folder / "venv/bin"
-    pip("install", *requirement, cwd=folder, python=programs / "python")
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    printed = run(programs / "python", "-c", example + "print(warpfold.__file__)", cwd=folder)
-    assert str(folder / "venv") in printed
-    assert "argmax" in run(programs / "warpfold", "--help", cwd=folder)
+    example += "\nimport numpy; numpy.save('x.npy', [3, 9, 4]); print(warpfold.__file__)"
+    assert str(folder / "venv") in run(programs / "python", "-c", example, cwd=folder)
+    assert run(programs / "warpfold", "argmax", "x.npy", cwd=folder) == "1\n"
     assert "usage" in run(programs / "warpfold-lab", "--help", cwd=folder).lower()
 
-
-def test_a_wheel(tmp_path):
-    run("git", "clone", ROOT, tmp_path / "scratch/source", cwd=tmp_path)
-    pip("wheel", "--no-deps", "-Cbuild-dir=build", "./scratch/source", cwd=tmp_path)
-    (wheel,) = tmp_path.glob("warpfold-*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        names = archive.namelist()
-    assert {"warpfold/py.typed", "warpfold/_native.pyi"} <= set(names)
-    assert not [name for name in names if name.endswith((".a", ".cmake", ".hpp", ".cpp", ".pyc"))]
-    check_install(tmp_path, wheel)
-
-    (extension,) = tmp_path.glob("venv/lib/*/site-packages/warpfold/_native*.so")
-    for program in (extension, tmp_path / "venv/bin/warpfold"):
-        needed = re.findall(r"NEEDED.*\[(.*?)\.so", run("readelf", "-d", program, cwd=tmp_path))
+    (extension,) = folder.glob("venv/lib/*/site-packages/warpfold/_native*.so")
+    for program in (extension, programs / "warpfold"):
+        needed = re.findall(r"NEEDED.*\[(.*?)\.so", run("readelf", "-d", program, cwd=folder))
         assert "libc" in needed
         runtimes = r"libc|libm|libdl|libpthread|libstdc\+\+|libgcc_s|ld-linux.*"
         assert [name for name in needed if not re.fullmatch(runtimes, name)] == []
 
 
-def test_a_git_url(tmp_path):
-    check_install(tmp_path, "-Cbuild-dir=build", f"git+{ROOT.as_uri()}")
+@pytest.mark.packaging
+@pytest.mark.parametrize(("version", "origin"), [("3.11", "sdist"), ("3.12", "git")])
+def test_a_wheel(tmp_path, version, origin):
+    package = {name.removeprefix("python/") for name in tracked_files("python/warpfold")}
+    run(find_python(version), "-m", "venv", "venv", cwd=tmp_path)
+    python = tmp_path / "venv/bin/python"
+    source = f"git+{ROOT.as_uri()}"
+    if origin == "sdist":
+        run("git", "clone", ROOT, "clone", cwd=tmp_path)
+        source = build_sdist(tmp_path / "clone", tmp_path)
+    pip("wheel", "--no-deps", "-Cbuild-dir=build", source, cwd=tmp_path, python=python)
+    (wheel,) = tmp_path.glob(f"warpfold-*-cp{version.replace('.', '')}-*.whl")
+    check_wheel(wheel, package)
+    pip("install", wheel, cwd=tmp_path, python=python)
+    check_programs(tmp_path)
