@@ -11,6 +11,9 @@ namespace warpfold::python {
 /// One function for each entry of `all_ops()`.
 void bind_operations(nb::module_& module);
 
+/// What `warpfold.distributed` calls.
+void bind_partial(nb::module_& module);
+
 /// What `Reduction` calls.
 void bind_reduction(nb::module_& module);
 

@@ -11,6 +11,7 @@ NB_MODULE(_native, module) {
   module.def("add_nvrtc_directory",
              [](const nb::bytes& path) { gpu::add_nvrtc_directory(path.c_str()); });
   bind_operations(module);
+  bind_partial(module);
   bind_reduction(module);
   bind_reports(module);
   bind_tuning(module);
