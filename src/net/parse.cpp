@@ -68,6 +68,7 @@ class Parser {
   ParsedNet::Mention parse_head() {
     if (peek() != '@') fail_expecting("'&' or a definition such as '@name = ...'");
     const ParsedNet::Mention head = parse_reference();
+    if (peek() == '~') throw SourceError(head.span, "a redex starts with '&'; put one before this");
     if (!take("=")) fail_expecting(concat("'=' after @", shown(head.name)));
     return head;
   }
@@ -314,15 +315,16 @@ Book parse_book(const SourceFile& file) {
       parser.fail_expecting("a definition such as '@main = ...'");
     }
     const auto [name, span] = parser.parse_head();
+    // Only now is it sure that the net before was not cut short by a syntax error.
+    parser.check_wires();
     const std::uint32_t index = indices.try_emplace(name, nets.size()).first->second;
     nets.resize(indices.size());
     book.definitions.resize(indices.size());
     book.definitions[index] = {
         std::string(name), {}, std::string("@").append(name), place_of(span)};
     nets[index] = parser.parse_net();
-    // Stray text cuts a net short, and is then the better thing to report.
-    if (parser.at_end() || parser.is_at_definition()) parser.check_wires();
   }
+  parser.check_wires();
 
   const FindDefinition find_definition = [&](std::string_view name, Span span) {
     if (const auto entry = indices.find(name); entry != indices.end()) return entry->second;

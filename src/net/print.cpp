@@ -53,13 +53,7 @@ class NetPrinter {
     } else if (leaf.kind == Kind::kEraser) {
       text_ += '*';
     } else {
-      std::string number = print_number(leaf.value);
-      // HVM2 prints "1e20", but takes only what has a point for a float.
-      if (purpose_ == Purpose::kSource && number.find('.') == std::string::npos) {
-        if (const auto mark = number.find('e'); mark != std::string::npos)
-          number.insert(mark, ".0");
-      }
-      text_ += number;
+      text_ += print_number(leaf.value);
     }
   }
 

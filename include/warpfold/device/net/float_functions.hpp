@@ -112,11 +112,15 @@ WARPFOLD_INLINE double circular_series(double x, int last) {
 
 /// Bits `first` to `first + 31` after the point of 2/pi, counted from 0. `first` is -32 to 191.
 WARPFOLD_INLINE uint64 bits_of_two_over_pi(int first) {
-  const uint32 words[] = {0,          0xA2F9836E, 0x4E441529, 0xFC2757D1,
-                          0xF534DDC0, 0xDB629599, 0x3C439041, 0xFE5163AB};
-  const int place = first + 32;
-  const uint64 pair = static_cast<uint64>(words[place / 32]) << 32 | words[place / 32 + 1];
-  return pair << place % 32 >> 32;
+  // Overlapping windows, chosen without an array, which would give a kernel a stack frame.
+  const uint64 window = first < 0     ? 0x00000000A2F9836E
+                        : first < 32  ? 0xA2F9836E4E441529
+                        : first < 64  ? 0x4E441529FC2757D1
+                        : first < 96  ? 0xFC2757D1F534DDC0
+                        : first < 128 ? 0xF534DDC0DB629599
+                        : first < 160 ? 0xDB6295993C439041
+                                      : 0x3C439041FE5163AB;
+  return window << (first & 31) >> 32;
 }
 
 struct Direction {
