@@ -7,6 +7,8 @@
 #include <iterator>
 #include <string_view>
 
+#include "base/utf8.hpp"
+
 namespace warpfold::bend::readback {
 namespace {
 
@@ -25,13 +27,6 @@ template <class... Value>
 void append_digits(std::string& text, Value... value_and_format) {
   char digits[48];  // The largest f24 has 39 before the point.
   text.append(digits, std::to_chars(digits, std::end(digits), value_and_format...).ptr);
-}
-
-void append_utf8(std::string& text, std::uint32_t code_point) {
-  if (code_point < 0x80) return text.push_back(static_cast<char>(code_point));
-  int following = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  text += static_cast<char>(0xFF80U >> following | code_point >> 6 * following);
-  while (following-- > 0) text += static_cast<char>(0x80 | (code_point >> 6 * following & 0x3F));
 }
 
 }  // namespace
