@@ -2,6 +2,7 @@
 #include "tensor/partial/method.hpp"
 
 namespace warpfold::partial {
+namespace folding {
 namespace {
 
 std::vector<DType> field_types(const Job& job) {
@@ -31,7 +32,8 @@ Fields merge(const Job& job, const State& first, const State& second) {
 Fields finish(const Job& /*job*/, const State& whole) { return whole.fields; }
 
 }  // namespace
+}  // namespace folding
 
-const Method kFolding{field_types, reduce, merge, finish};
+const Method kFolding{folding::field_types, folding::reduce, folding::merge, folding::finish};
 
 }  // namespace warpfold::partial

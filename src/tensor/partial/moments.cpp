@@ -6,6 +6,7 @@
 #include "tensor/partial/method.hpp"
 
 namespace warpfold::partial {
+namespace moments {
 namespace {
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
@@ -173,7 +174,8 @@ Fields finish(const Job& job, const State& whole) {
 }
 
 }  // namespace
+}  // namespace moments
 
-const Method kMoments{field_types, reduce, merge, finish};
+const Method kMoments{moments::field_types, moments::reduce, moments::merge, moments::finish};
 
 }  // namespace warpfold::partial

@@ -4,6 +4,7 @@
 #include "tensor/partial/method.hpp"
 
 namespace warpfold::partial {
+namespace selecting {
 namespace {
 
 enum Field : std::uint8_t { kValues, kIndices };
@@ -68,7 +69,9 @@ Fields finish(const Job& job, const State& whole) {
 }
 
 }  // namespace
+}  // namespace selecting
 
-const Method kSelecting{field_types, reduce, merge, finish};
+const Method kSelecting{selecting::field_types, selecting::reduce, selecting::merge,
+                        selecting::finish};
 
 }  // namespace warpfold::partial

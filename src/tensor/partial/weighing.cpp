@@ -7,6 +7,7 @@
 #include "tensor/partial/method.hpp"
 
 namespace warpfold::partial {
+namespace weighing {
 namespace {
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
@@ -119,10 +120,12 @@ Fields finish(const Job& job, const State& whole) {
 }
 
 }  // namespace
+}  // namespace weighing
 
-const Method kWeighing{field_types, reduce, merge, finish};
+const Method kWeighing{weighing::field_types, weighing::reduce, weighing::merge, weighing::finish};
 
 Array shares(const Job& job, const State& own, const State& whole) {
+  using namespace weighing;
   Array field = new_fields(job, 1).front();
   const auto values = field.elements<double>();
   for (std::int64_t row = 0; row < std::ssize(values); ++row) {
