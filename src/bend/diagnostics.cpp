@@ -77,6 +77,10 @@ std::string near_miss(std::string_view name, const std::vector<std::string_view>
   // Sorted, so that a tie does not depend on the order of a hash table.
   std::vector<std::string_view> sorted = names;
   std::ranges::sort(sorted);
+  const std::string suffix = concat("/", name);
+  for (const std::string_view full_name : sorted) {
+    if (full_name.ends_with(suffix)) return concat("; did you mean '", full_name, "'?");
+  }
   const std::string advice = suggest(name, sorted);
   return advice.starts_with("did you mean") ? "; " + advice : "";
 }

@@ -12,7 +12,15 @@ const char* spelling(Operator op) {
   return kSpellings.at(static_cast<std::size_t>(op));
 }
 
+void Terms::check_limit(const Span& span) const {
+  if (terms_.size() < limit_) return;
+  throw SourceError(span,
+                    "the program grows too large when this is copied into every case or use; "
+                    "move it to a definition of its own, or bind it with 'let'");
+}
+
 Term* Terms::make(TermKind kind, Span span, std::vector<Term*> parts) {
+  check_limit(span);
   Term& term = terms_.emplace_back();
   term.kind = kind;
   term.span = span;
@@ -60,6 +68,7 @@ Term* Terms::apply(Term* function, const std::vector<Term*>& arguments, Span spa
 
 Term* Terms::copy(const Term& term) {
   check_stack(term.span);
+  check_limit(term.span);
   Term& result = terms_.emplace_back(term);
   for_each_child(result, [&](Term*& child) { child = copy(*child); });
   return &result;

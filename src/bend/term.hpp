@@ -153,7 +153,13 @@ class Terms {
 
   std::size_t size() const { return terms_.size(); }
 
+  /// Past this many terms, making one throws a SourceError.
+  void set_limit(std::size_t limit) { limit_ = limit; }
+
  private:
+  void check_limit(const Span& span) const;
+
+  std::size_t limit_ = SIZE_MAX;
   std::deque<Term> terms_;
 };
 
