@@ -132,7 +132,14 @@ class Inference {
     return next;
   }
 
+  void bind_with_clause(const Term& term) {
+    for (const Binding& binding : term.with) {
+      names_.set_variable(binding.binder, infer(*binding.value));
+    }
+  }
+
   TypeId infer_match(const Term& term) {
+    bind_with_clause(term);
     const TypeId value = infer(*term.parts[0]);
     const TypeId matched = graph_.variable();
     std::vector<TypeId> arms;
@@ -154,6 +161,7 @@ class Inference {
   }
 
   TypeId infer_switch(const Term& term) {
+    bind_with_clause(term);
     unify(infer(*term.parts[0]), id_of(Shape::kU24));
     std::vector<TypeId> arms;
     for (const Arm& arm : term.arms) {
