@@ -1,0 +1,228 @@
+#include "net/lower/directions.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <set>
+#include <utility>
+
+namespace warpfold::net::lower {
+namespace {
+
+constexpr int kStepsPerTrace = 1500;
+constexpr uint32 kNone = 0xFFFFFFFF;
+
+// Turns still to take, the next in the lowest bit, below a leading 1. A 1 is a turn to the right.
+using Turns = uint64;
+constexpr Turns kNoTurns = 1;
+
+int count_of(Turns turns) { return std::bit_width(turns) - 1; }
+Turns before(bool right, Turns turns) { return turns << 1 | (right ? 1 : 0); }
+
+uint32 root_index(const Net& net) {
+  return static_cast<uint32>(2 * (net.nodes.size() + net.redexes.size()));
+}
+
+}  // namespace
+
+class Directions::Trace {
+ public:
+  Trace(Directions& directions, Position start, uint32 index)
+      : directions_(directions), start_(start), index_(index) {
+    Turns turns = before(false, kNoTurns);
+    for (uint32 step = 0; step < index; ++step) turns = before(true, turns);
+    tokens_.push_back({start, turns, kNone, true, false});
+  }
+
+  Direction run() {
+    for (int step = 0; step < kStepsPerTrace && !tokens_.empty() && best_ < Direction::kOut;
+         ++step) {
+      const Token token = tokens_.front();
+      tokens_.pop_front();
+      if (count_of(token.turns) < 60) token.down ? descend(token) : ascend(token);
+    }
+    return best_;
+  }
+
+ private:
+  struct Token {
+    Position at;
+    Turns turns;
+    uint32 caller;  // An index into `callers_`.
+    bool down;
+    bool arrived;  // It has taken the last of the turns that it began with.
+  };
+  struct Caller {
+    Position reference;
+    uint32 caller;
+  };
+
+  void conclude(const Token& token, Direction direction) {
+    if (token.arrived) best_ = std::max(best_, direction);
+  }
+
+  void send(Token token, uint32 index, bool down, Turns turns) {
+    token.at.index = index;
+    token.down = down;
+    token.turns = turns;
+    tokens_.push_back(token);
+  }
+
+  void descend(Token token) {
+    const Net& net = *directions_.survey_[token.at.definition].net;
+    const Map& map = directions_.map_of(token.at.definition);
+    const Tree tree = directions_.tree_at(token.at);
+    const bool here = token.turns == kNoTurns;
+    switch (tree.kind) {
+      case Kind::kWire:
+        return send(token, map.across[token.at.index], false, token.turns);
+      case Kind::kEraser:
+        return conclude(token, Direction::kUnused);
+      case Kind::kNumber:
+        if (here) conclude(token, Direction::kOut);
+        return;
+      case Kind::kReference:
+        if (here) return conclude(token, Direction::kOut);
+        if (!entered_.insert({tree.value, token.turns}).second) return;
+        callers_.push_back({token.at, token.caller});
+        token.caller = static_cast<uint32>(callers_.size() - 1);
+        token.at = directions_.root(tree.value);
+        return tokens_.push_back(token);
+      case Kind::kCon:
+        if (here && map.is_data[tree.value]) return conclude(token, Direction::kOut);
+        if (here && directions_.survey_.is_matcher(net, net.nodes[tree.value].left)) {
+          return conclude(token, Direction::kIn);
+        }
+        // A pair, a function and an application all go the way of their right side.
+        if (here) return send(token, 2 * tree.value + 1, true, kNoTurns);
+        if (map.is_data[tree.value] && !token.arrived) return;
+        token.arrived |= count_of(token.turns) == 1;
+        return send(token, 2 * tree.value + (token.turns & 1), true, token.turns >> 1);
+      case Kind::kDup:
+        if (here) return conclude(token, Direction::kIn);
+        send(token, 2 * tree.value, true, token.turns);
+        return send(token, 2 * tree.value + 1, true, token.turns);
+      default:
+        if (here) conclude(token, Direction::kIn);
+    }
+  }
+
+  void ascend(Token token) {
+    const Net& net = *directions_.survey_[token.at.definition].net;
+    const uint32 index = token.at.index;
+    if (token.caller == kNone && index == start_.index) return come_back(token);
+    if (index == root_index(net)) {
+      if (token.caller == kNone) return conclude(token, Direction::kLikelyIn);
+      token.at = callers_[token.caller].reference;
+      token.caller = callers_[token.caller].caller;
+      return tokens_.push_back(token);
+    }
+    if (index >= 2 * net.nodes.size()) return send(token, index ^ 1, true, token.turns);
+
+    const Map& map = directions_.map_of(token.at.definition);
+    const uint32 node = index / 2;
+    const bool right = index % 2 == 1;
+    const bool here = token.turns == kNoTurns;
+    switch (map.kinds[node]) {
+      case Kind::kCon:
+        if (here && !right && map.holds_field[node]) return conclude(token, Direction::kIn);
+        return send(token, map.above[node], false, before(right, token.turns));
+      case Kind::kDup:
+        if (here) return conclude(token, Direction::kOut);
+        return send(token, map.above[node], false, token.turns);
+      case Kind::kOperator:
+        if (here) conclude(token, right ? Direction::kOut : Direction::kIn);
+        return;
+      default:
+        return cross_switch(token, node, right);
+    }
+  }
+
+  // In `?((zero (predecessor other)) result)` the result is either arm.
+  void cross_switch(const Token& token, uint32 node, bool from_result) {
+    const Turns turns = token.turns;
+    if (from_result) {
+      send(token, 2 * node, true, before(false, turns));
+      send(token, 2 * node, true, before(true, before(true, turns)));
+    } else if (count_of(turns) >= 1 && (turns & 1) == 0) {
+      send(token, 2 * node + 1, true, turns >> 1);
+    } else if (count_of(turns) >= 2 && (turns & 3) == 3) {
+      send(token, 2 * node + 1, true, turns >> 2);
+    } else if (count_of(turns) == 2) {
+      conclude(token, Direction::kOut);
+    }
+  }
+
+  void come_back(const Token& token) {
+    const auto exit = static_cast<uint32>(std::countr_one(token.turns));
+    conclude(token, exit > index_ ? Direction::kLikelyIn : Direction::kLikelyOut);
+  }
+
+  Directions& directions_;
+  Position start_;
+  uint32 index_;
+  Direction best_ = Direction::kAbsent;
+  std::deque<Token> tokens_;
+  std::vector<Caller> callers_;
+  std::set<std::pair<uint32, Turns>> entered_;
+};
+
+Position Directions::root(uint32 definition) const {
+  return {definition, root_index(*survey_[definition].net)};
+}
+
+Tree Directions::tree_at(Position position) const {
+  const Net& net = *survey_[position.definition].net;
+  const std::size_t pair = position.index / 2;
+  const bool right = position.index % 2 == 1;
+  if (pair < net.nodes.size()) return right ? net.nodes[pair].right : net.nodes[pair].left;
+  if (position.index == root_index(net)) return net.root;
+  const Redex& redex = net.redexes[pair - net.nodes.size()];
+  return right ? redex.right : redex.left;
+}
+
+Direction Directions::of(Position position, uint32 index) {
+  const auto [entry, fresh] = known_.try_emplace({position.definition, position.index, index});
+  if (fresh) entry->second = Trace(*this, position, index).run();
+  return entry->second;
+}
+
+uint32 Directions::arity(Position position) {
+  uint32 count = 0;
+  for (; count < kMaxArguments; ++count) {
+    const Direction direction = of(position, count);
+    if (direction == Direction::kAbsent || direction == Direction::kLikelyOut ||
+        direction == Direction::kOut) {
+      break;
+    }
+  }
+  return count;
+}
+
+const Directions::Map& Directions::map_of(uint32 definition) {
+  const auto [entry, fresh] = maps_.try_emplace(definition);
+  Map& map = entry->second;
+  if (!fresh) return map;
+  const Net& net = *survey_[definition].net;
+  const std::size_t nodes = net.nodes.size();
+  map = {std::vector<uint32>(nodes), std::vector<uint32>(root_index(net) + 1),
+         std::vector<Kind>(nodes), std::vector<bool>(nodes), std::vector<bool>(nodes)};
+  std::vector<uint32> first_end(net.wire_count, kNone);
+  for (uint32 index = 0; index <= root_index(net); ++index) {
+    const Tree tree = tree_at({definition, index});
+    if (tree.kind == Kind::kWire) {
+      const uint32 other = std::exchange(first_end[tree.value], index);
+      if (other != kNone) map.across[map.across[index] = other] = index;
+    } else if (is_node(tree.kind)) {
+      map.above[tree.value] = index;
+      map.kinds[tree.value] = tree.kind;
+      if (const std::optional<DataShape> shape = survey_.data_shape(net, tree)) {
+        map.is_data[tree.value] = true;
+        for (uint32 node : shape->field_nodes) map.holds_field[node] = true;
+      }
+    }
+  }
+  return map;
+}
+
+}  // namespace warpfold::net::lower

@@ -1,0 +1,65 @@
+// Guesses which way values flow through a definition's ports.
+//
+// A net does not say: `(a (b c))` may take two arguments, or take one and return a pair, and
+// eta-reduction hides even that much. So a token is sent in at the port, and follows the wires as a
+// value would, through calls and both arms of switches, until it meets something that consumes or
+// produces. A wrong guess costs speed, and never changes a result.
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "net/lower/survey.hpp"
+
+namespace warpfold::net::lower {
+
+enum class Direction : uint8 {
+  kAbsent,     ///< The spine is shorter than that, as far as the token could tell.
+  kUnused,     ///< It is only erased.
+  kLikelyOut,  ///< It is passed through from an earlier port.
+  kLikelyIn,   ///< It is passed through to a later port.
+  kOut,
+  kIn,
+};
+
+/// A place in a definition that holds a tree: the root, a redex's side or a node's child.
+struct Position {
+  uint32 definition;
+  uint32 index;
+};
+
+class Directions {
+ public:
+  explicit Directions(const Survey& survey) : survey_(survey) {}
+
+  Position root(uint32 definition) const;
+  static Position child(uint32 definition, uint32 node, bool right) {
+    return {definition, 2 * node + (right ? 1 : 0)};
+  }
+  Tree tree_at(Position position) const;
+
+  /// Of `(x0 (x1 (x2 ...)))` at the position, the direction of the x with this index.
+  Direction of(Position position, uint32 index);
+
+  /// How many of them are arguments.
+  uint32 arity(Position position);
+
+ private:
+  struct Map {
+    std::vector<uint32> above;   ///< By node, its position.
+    std::vector<uint32> across;  ///< By position of a wire, that of its other end.
+    std::vector<Kind> kinds;     ///< By node.
+    std::vector<bool> is_data;   ///< By node.
+    std::vector<bool> holds_field;
+  };
+  class Trace;
+
+  const Map& map_of(uint32 definition);
+
+  const Survey& survey_;
+  std::map<uint32, Map> maps_;
+  std::map<std::tuple<uint32, uint32, uint32>, Direction> known_;
+};
+
+}  // namespace warpfold::net::lower

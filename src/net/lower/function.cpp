@@ -1,0 +1,317 @@
+#include "net/lower/function.hpp"
+
+#include <algorithm>
+
+#include "net/lower/cases.hpp"
+#include "warpfold/device/net/arithmetic.hpp"
+
+namespace warpfold::net::lower {
+namespace {
+
+// A function stops branching and unfolding at this many words, and calls others for the rest.
+constexpr std::size_t kLongFunction = 2500;
+
+// What follows a branch is written once for each arm, up to this many nodes.
+constexpr std::size_t kShortRest = 24;
+
+// Writes the kEnter, and returns the tree that the definition meets.
+Term begin(Workshop& shop, Path& path, const Signature& signature) {
+  std::vector<Term> terms;
+  std::vector<Term> parameters;
+  for (Port leaf : signature.leaves) {
+    if (leaf == Signature::kArgument) {
+      terms.push_back(parameters.emplace_back(path.add_value()));
+    } else if (leaf == Signature::kResult) {
+      terms.push_back(path.results.emplace_back(path.net.add_wire()));
+    } else {
+      terms.push_back(constant(leaf));
+    }
+  }
+  const auto index = static_cast<uint32>(shop.program.functions.size());
+  path.write({Opcode::kEnter, 0, index}, {}, parameters);
+  const Term last = terms.back();
+  terms.pop_back();
+  return path.net.add_spine(terms, last);
+}
+
+class Writer {
+ public:
+  Writer(Workshop& shop, Library& library, bool is_piece)
+      : shop_(shop), library_(library), must_branch_(is_piece) {}
+
+  void write(Path path) {
+    while (advance(path)) {
+    }
+  }
+
+ private:
+  struct Chosen {
+    uint32 function;
+    std::vector<Term> arguments;
+    std::vector<Term> receivers;
+  };
+
+  uint32 here() const { return static_cast<uint32>(shop_.program.words.size()); }
+  bool is_long() const { return here() - shop_.start > kLongFunction; }
+
+  // False once the path has ended.
+  bool advance(Path& path) {
+    path.reduce();
+    if (path.pending.empty()) return conclude(path);
+    std::vector<Call> calls = CallReader(shop_, path).read();
+
+    const auto take_all = [&](const auto& wanted, const auto& act) {
+      const std::size_t before = path.pending.size();
+      path.pending.clear();
+      for (const Call& call : calls) {
+        if (!wanted(call)) path.pending.push_back(call.pair);
+      }
+      const bool any = path.pending.size() != before;
+      for (Call& call : calls) {
+        if (wanted(call)) act(call);
+      }
+      return any;
+    };
+    if (take_all([](const Call& call) { return call.sort == Call::kSplit; },
+                 [&](const Call& call) { path.split(call.pair); })) {
+      return true;
+    }
+    const auto is_branch = [](const Call& call) {
+      return call.sort == Call::kSwitch || call.sort == Call::kMatch;
+    };
+    if (calls.size() == 1 && is_branch(calls[0]) && may_branch(path, calls[0])) {
+      path.pending.clear();
+      must_branch_ = false;
+      calls[0].sort == Call::kSwitch ? write_switch(path, calls[0].pair)
+                                     : write_match(path, calls[0].pair);
+      return false;
+    }
+    if (calls.size() == 1 && calls[0].sort == Call::kDefinition && may_unfold(path, calls[0])) {
+      path.pending.clear();
+      path.unfold(definition_of(calls[0].pair.head.value), calls[0].pair.tree);
+      return true;
+    }
+    if (take_all(is_branch, [&](const Call& call) { cut_out(path, call); })) return true;
+
+    // If nothing is ready, what is missing will never come, as a lambda's variable does not.
+    if (std::ranges::none_of(calls, &Call::ready)) {
+      for (Call& call : calls) call.ready = !call.awaits_result;
+      if (std::ranges::none_of(calls, &Call::ready)) calls.front().ready = true;
+    }
+    std::vector<Call> group;
+    take_all([](const Call& call) { return call.ready; },
+             [&](Call& call) { group.push_back(call); });
+    return write_group(path, group);
+  }
+
+  bool conclude(Path& path) {
+    const auto waiting = path.net.waiting();
+    for (const auto& [wire, pair] : waiting) path.net.stop_waiting(wire);
+    for (const auto& [wire, pair] : waiting) path.give_up(pair);
+    std::vector<Term> results;
+    results.reserve(path.results.size());
+    for (Term result : path.results) results.push_back(path.build(result));
+    path.write({Opcode::kReturn, 0, 0, path.interactions}, results, {});
+    return false;
+  }
+
+  bool has_short_rest(Path& path, Term tree) {
+    std::size_t weight = 0;
+    const auto weigh = [&](Term term) {
+      shop_.spend(1);
+      if (term.sort != Term::kNode) return;
+      const Tag tag = path.net.node(term).tag;
+      weight += tag == Tag::kCon ? 1 : tag == Tag::kSwitch ? 2 * kShortRest : 4;
+    };
+    path.net.walk(tree, weigh);
+    for (Term result : path.results) path.net.walk(result, weigh);
+    for (const auto& [wire, pair] : path.net.waiting()) path.net.walk(pair.tree, weigh);
+    return weight <= 4 * kShortRest;
+  }
+
+  bool may_branch(Path& path, const Call& call) {
+    if (must_branch_) return true;
+    return !is_long() && has_short_rest(path, path.net.node(call.pair.tree).right);
+  }
+
+  // A recursive definition is unfolded only if this is the one place that names it.
+  bool may_unfold(Path& path, const Call& call) {
+    const uint32 definition = definition_of(call.pair.head.value);
+    const Facts& facts = shop_.survey[definition];
+    return (!facts.recursive || facts.mentions <= 1) && !is_long() &&
+           std::ranges::find(refused_, definition) == refused_.end() &&
+           path.may_unfold(definition) && has_short_rest(path, call.pair.tree);
+  }
+
+  void cut_out(Path& path, const Call& call) {
+    const bool alone = path.pending.empty();
+    const std::optional<Pair> pair = library_.cut_out(path, call);
+    if (!pair) return path.give_up(call.pair);
+    if (alone) refused_.push_back(definition_of(pair->head.value));
+    path.pending.push_back(*pair);
+  }
+
+  Path copy(const Path& path) {
+    shop_.spend(path.net.size());
+    return path;
+  }
+
+  void write_otherwise(Path& path, Pair pair, uint32 branch) {
+    shop_.program.words[branch + 2] = here();
+    path.give_up(pair);
+    write(std::move(path));
+  }
+
+  void write_switch(Path& path, Pair pair) {
+    Path zero = copy(path);
+    zero.use({pair.head});
+    Path other = copy(zero);
+    const Term less = other.add_value();
+    const uint32 branch = path.write({Opcode::kSwitch}, {pair.head}, {less});
+
+    zero.net.active.push_back({constant(make_u24(0)), pair.tree});
+    write(std::move(zero));
+
+    shop_.program.words[branch + 1] = here();
+    const SymbolicNode node = other.net.node(pair.tree);
+    ++other.interactions;
+    other.net.active.push_back({node.left, other.net.add_spine({Term{}, less}, node.right)});
+    write(std::move(other));
+
+    write_otherwise(path, pair, branch);
+  }
+
+  void write_match(Path& path, Pair pair) {
+    const std::vector<Case> cases = likely_cases(shop_, path.net, pair.tree);
+    const uint32 branch =
+        path.write({Opcode::kMatch, 0, static_cast<uint32>(cases.size())}, {pair.head}, {});
+    std::vector<std::pair<uint32, Path>> arms;
+    for (const auto [tag, count] : cases) {
+      Path arm = copy(path);
+      arm.use({pair.head});
+      const std::vector<Term> fields = arm.add_values(count);
+      const Term result = arm.net.add_wire();
+      const Term call =
+          arm.net.add_pair(constant(make_u24(tag)), arm.net.add_spine(fields, result));
+      arm.net.active.push_back({arm.net.add_pair(call, result), pair.tree});
+      arms.emplace_back(path.write({Opcode::kCase, 0, make_shape(tag, count)}, {}, fields),
+                        std::move(arm));
+    }
+    for (auto& [position, arm] : arms) {
+      shop_.program.words[position + 2] = here();
+      write(std::move(arm));
+    }
+    write_otherwise(path, pair, branch);
+  }
+
+  // Nothing if the call was left to the general rules.
+  std::optional<Chosen> choose(Path& path, const Call& call) {
+    Signature signature = {0, call.leaves};
+    std::vector<Term> terms = call.terms;
+    if (call.sort == Call::kApply) {
+      signature.definition = library_.applier(path.current);
+      signature.leaves.insert(signature.leaves.begin(), Signature::kArgument);
+      terms.insert(terms.begin(), call.pair.head);
+    } else {
+      signature.definition = definition_of(call.pair.head.value);
+    }
+    for (std::size_t index = 0; index < terms.size(); ++index) {
+      if (path.net.resolve(terms[index]).sort == Term::kWire) {
+        signature.leaves[index] = Signature::kResult;
+      }
+    }
+    std::optional<uint32> function;
+    if (std::ranges::count(signature.leaves, Signature::kResult) <= kMaxResults) {
+      function = library_.try_function_for(signature);
+      if (!function) {
+        std::ranges::replace_if(signature.leaves, is_leaf, Signature::kArgument);
+        function = library_.try_function_for(signature);
+      }
+    }
+    if (!function) {
+      path.give_up(call.pair);
+      return {};
+    }
+    Chosen chosen = {*function, {}, {}};
+    for (std::size_t index = 0; index < terms.size(); ++index) {
+      if (signature.leaves[index] == Signature::kResult) {
+        chosen.receivers.push_back(terms[index]);
+      } else if (signature.leaves[index] == Signature::kArgument) {
+        chosen.arguments.push_back(path.build(terms[index]));
+      }
+    }
+    return chosen;
+  }
+
+  void write_apply(Path& path, const Call& call) {
+    std::vector<Term> inputs = {call.pair.head};
+    for (std::size_t index = 0; index + 1 < call.terms.size(); ++index) {
+      inputs.push_back(path.build(call.terms[index]));
+    }
+    path.interactions += static_cast<uint32>(inputs.size() - 1);
+    path.net.active.push_back({path.emit({Opcode::kApply}, inputs, 1)[0], call.terms.back()});
+  }
+
+  bool is_tail(Path& path, const Chosen& call) const {
+    const auto resolve = [&](Term term) { return path.net.resolve(term); };
+    return path.pending.empty() && path.net.active.empty() && path.net.waiting().empty() &&
+           std::ranges::equal(call.receivers, path.results, {}, resolve, resolve);
+  }
+
+  bool write_group(Path& path, const std::vector<Call>& calls) {
+    if (calls.size() == 1 && calls[0].sort == Call::kApply) {
+      write_apply(path, calls[0]);
+      return true;
+    }
+    std::vector<Chosen> group;
+    for (const Call& call : calls) {
+      if (std::optional<Chosen> chosen = choose(path, call)) group.push_back(std::move(*chosen));
+    }
+    if (group.size() == 1 && is_tail(path, group[0])) {
+      path.write({Opcode::kTailCall, 0, group[0].function, path.interactions}, group[0].arguments,
+                 {});
+      return false;
+    }
+    // No slot is reused inside a group, since one call may finish before the next has begun.
+    auto left = static_cast<uint32>(group.size());
+    for (const Chosen& call : group) {
+      const std::vector<Term> results = path.add_values(call.receivers.size());
+      const uint32 detail = left == group.size() ? 0 : kAlongside;
+      path.write({Opcode::kCall, detail, call.function, --left}, call.arguments, results);
+      for (std::size_t index = 0; index < results.size(); ++index) {
+        path.net.active.push_back({results[index], call.receivers[index]});
+      }
+    }
+    for (const Chosen& call : group) path.use(call.arguments);
+    if (shop_.profile) path.write({Opcode::kTally, 0, path.current}, {}, {});
+    return true;
+  }
+
+  Workshop& shop_;
+  Library& library_;
+  bool must_branch_;             // A piece was cut out for the sake of its first branch.
+  std::vector<uint32> refused_;  // Pieces that were cut out because they did not fit here.
+};
+
+}  // namespace
+
+void write_function(Workshop& shop, Library& library, const Signature& signature) {
+  Path path(shop);
+  const Term tree = begin(shop, path, signature);
+  path.unfold(signature.definition, tree);
+  const bool is_piece = shop.survey[signature.definition].origin != signature.definition;
+  Writer(shop, library, is_piece).write(std::move(path));
+}
+
+void write_redex(Workshop& shop, const Signature& signature) {
+  Path path(shop);
+  const Term tree = begin(shop, path, signature);
+  const Term reference = constant(shop.program.references[signature.definition]);
+  path.give_up({reference, tree});
+  std::vector<Term> results;
+  results.reserve(path.results.size());
+  for (Term result : path.results) results.push_back(path.build(result));
+  path.write({Opcode::kReturn}, results, {});
+}
+
+}  // namespace warpfold::net::lower
