@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <thread>
 #include <vector>
 
 #include "base/files.hpp"
@@ -73,10 +75,10 @@ const char* chosen_compiler() {
 }
 
 // The instruction sets are named, and not "native", so that the cache's key covers them.
-std::vector<std::string> compiler_options() {
+std::vector<std::string> compiler_options(const HostBuild& build) {
   // clang-format off
   std::vector<std::string> options = {
-      "-std=c++20", "-O3", "-w", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",
+      "-std=c++20", build.scalar ? "-O2" : "-O3", "-w", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",
       "-fno-exceptions", "-fwrapv", "-fdiagnostics-color=never",
       "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"};
   // clang-format on
@@ -97,11 +99,15 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 }
 
 // Runs `command` in `directory`, with its output in the file "log". True if it succeeded.
-bool run(std::vector<std::string> command, const fs::path& directory) {
-  // Callers read the diagnostics, so those must not be translated.
-  std::vector<std::string> environment = {"LC_ALL=C"};
+bool run(std::vector<std::string> command, const fs::path& directory,
+         const std::atomic<bool>* cancel) {
+  // Callers read the diagnostics, so those must not be translated. A compiler that is stopped
+  // leaves its temporary files, so they go where they will be removed.
+  std::vector<std::string> environment = {"LC_ALL=C", "TMPDIR=" + directory.string()};
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with("LC_ALL=")) environment.emplace_back(*entry);
+    const std::string_view text = *entry;
+    if (!text.starts_with("LC_ALL=") && !text.starts_with("TMPDIR="))
+      environment.emplace_back(text);
   }
 
   posix_spawn_file_actions_t actions;
@@ -110,34 +116,47 @@ bool run(std::vector<std::string> command, const fs::path& directory) {
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  // A group of its own lets the compiler be stopped along with the programs that it starts.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  if (cancel != nullptr) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   pid_t child = 0;
-  const int error = posix_spawn(&child, command.front().c_str(), &actions, nullptr,
+  const int error = posix_spawn(&child, command.front().c_str(), &actions, &attributes,
                                 pointers_to(command).data(), pointers_to(environment).data());
   posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
   if (error != 0) {
     throw CompileError(concat("cannot start the compiler '", command.front(),
                               "': ", std::generic_category().message(error)));
   }
   // If the program ignores SIGCHLD the status is lost, and only the output file tells.
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  pid_t ended = 0;
+  while (ended == 0 || (ended < 0 && errno == EINTR)) {
+    const bool watch = cancel != nullptr && !*cancel;
+    if (cancel != nullptr && !watch) kill(-child, SIGKILL);
+    if (watch) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    ended = waitpid(child, &status, watch ? WNOHANG : 0);
   }
   return status == 0;
 }
 
-std::string compile(const std::string& compiler, const KernelSource& source) {
+// Empty if it was cancelled.
+std::string compile(const std::string& compiler, const KernelSource& source,
+                    const HostBuild& build) {
   const TemporaryDirectory directory;
   for (const EmbeddedHeader* header : headers_named_in(source.text)) {
     directory.write(header->name, header->text);
   }
   directory.write("source.cpp", source.text);
 
-  std::vector<std::string> command = compiler_options();
+  std::vector<std::string> command = compiler_options(build);
   command.insert(command.begin(), compiler);
   command.insert(command.end(), {"-I.", "source.cpp", "-o", "code.so"});
-  if (run(std::move(command), directory.path())) {
+  if (run(std::move(command), directory.path(), build.cancel)) {
     if (auto library = try_read_file(directory.path() / "code.so")) return std::move(*library);
   }
+  if (build.cancel != nullptr && *build.cancel) return "";
   throw CompileError(concat(compiler, " cannot compile '", source.name, "':\n",
                             try_read_file(directory.path() / "log").value_or("")));
 }
@@ -159,7 +178,7 @@ std::string host_compiler() {
   return "";
 }
 
-const void* load_host_code(const KernelSource& source) {
+const void* load_host_code(const KernelSource& source, const HostBuild& build) {
   const std::string compiler = host_compiler();
   if (compiler.empty()) {
     const char* name = chosen_compiler();
@@ -174,13 +193,14 @@ const void* load_host_code(const KernelSource& source) {
   key.add(fs::canonical(compiler, ignored).string())
       .add(concat(fs::last_write_time(compiler, ignored).time_since_epoch().count()))
       .add(source.text);
-  for (const std::string& option : compiler_options()) key.add(option);
+  for (const std::string& option : compiler_options(build)) key.add(option);
   for (const EmbeddedHeader* header : headers_named_in(source.text)) key.add(header->text);
 
   void* library = nullptr;
   if (const std::optional<std::string> cached = read_cache(key)) library = open_library(*cached);
   if (library == nullptr) {
-    const std::string compiled = compile(compiler, source);
+    const std::string compiled = build.only_cached ? "" : compile(compiler, source, build);
+    if (compiled.empty()) return nullptr;
     write_cache(key, compiled);
     library = open_library(compiled);
   }
