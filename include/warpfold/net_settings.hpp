@@ -1,0 +1,79 @@
+// How an interaction net is reduced, and what a run reports.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "warpfold/error.hpp"
+
+namespace warpfold::net {
+
+enum class EngineKind : std::uint8_t {
+  kAuto,         ///< Begins as kInterpreter, and goes on as kNative if the run proves long.
+  kReference,    ///< The plain rules, on one thread, in HVM2's order.
+  kInterpreter,  ///< Fused definitions, interpreted on all threads.
+  kNative,       ///< Fused definitions, compiled by the system's C++ compiler before the run.
+  kCuda,         ///< Fused definitions, compiled by NVRTC, on a GPU.
+};
+
+struct Progress {
+  double seconds;
+  std::uint64_t interactions;
+  std::size_t memory_bytes;
+};
+
+struct Settings {
+  EngineKind engine = EngineKind::kAuto;
+  int threads = 0;  ///< Zero for WARPFOLD_THREADS, or else all cores.
+  int device = 0;   ///< The GPU, for kCuda.
+
+  /// Zero for three quarters of the machine's memory.
+  std::size_t memory_bytes = 0;
+  double timeout_seconds = 0;  ///< Zero for none.
+  bool profile = false;
+
+  /// Setting this, from any thread or a signal handler, ends the run with StoppedError.
+  const std::atomic<bool>* cancel = nullptr;
+
+  /// Called about ten times a second during a long reduction, on some other thread.
+  std::function<void(const Progress&)> progress;
+};
+
+struct DefinitionProfile {
+  std::uint64_t calls = 0;
+  double seconds = 0;  ///< Sampled, and summed over the workers.
+};
+
+struct Statistics {
+  std::string engine;  ///< "reference", "interpreter", "native" or "cuda": the one that ran last.
+  std::string note;    ///< Why a faster one did not run, if one was wanted.
+  int workers = 1;
+
+  double seconds = 0;          ///< Of reduction alone.
+  double compile_seconds = 0;  ///< Lowering and compiling. With kAuto it overlaps the reduction.
+  double busy = 1;             ///< The share of `seconds` in which the average worker had a task.
+
+  /// A fused step counts as the interactions that it stands for.
+  std::uint64_t interactions = 0;
+  std::size_t peak_bytes = 0;
+
+  std::vector<DefinitionProfile> profile;  ///< By definition, if the settings ask for it.
+};
+
+/// The program divided by zero, or copied an unsafe reference.
+class RunError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The run was cancelled, or reached its timeout.
+class StoppedError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace warpfold::net

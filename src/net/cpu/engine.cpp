@@ -1,0 +1,166 @@
+#include "net/cpu/engine.hpp"
+
+#include <thread>
+
+#include "base/parallel_for.hpp"
+#include "gpu/host_compiler.hpp"
+#include "net/cpu/team.hpp"
+#include "net/emit/source.hpp"
+
+namespace warpfold::net {
+namespace {
+
+using std::chrono::microseconds;
+
+// With the engine left open, a run must have reduced for this long before it looks in the cache,
+// and for this much longer before it starts the compiler.
+constexpr double kSecondsBeforeCache = 0.001;
+constexpr double kSecondsBeforeCacheByWord = 2e-7;
+constexpr double kSecondsBeforeCompiler = 0.04;
+
+constexpr double kProgressSeconds = 0.1;
+
+int threads_for(const Settings& settings) {
+  if (settings.engine == EngineKind::kReference) return 1;
+  return std::min(settings.threads > 0 ? settings.threads : default_thread_count(), kMaxThreads);
+}
+
+class CpuEngine final : public Engine {
+ public:
+  explicit CpuEngine(const Job& job)
+      : job_(job),
+        heap_(job.settings.memory_bytes),
+        team_(job, heap_, threads_for(job.settings), [this] { start_watching(); }) {
+    if (job.settings.profile) statistics_.profile.resize(job.book.definitions.size());
+    statistics_.engine =
+        job.settings.engine == EngineKind::kReference ? "reference" : "interpreter";
+    if (job.settings.engine != EngineKind::kNative) return;
+    compile({.scalar = true, .cancel = job.settings.cancel});
+    job.check_limits();
+  }
+
+  ~CpuEngine() override {
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+      closed_.notify_all();
+    }
+    if (watcher_.joinable()) watcher_.join();
+    if (compiler_.joinable()) compiler_.join();
+  }
+
+  Worker& host() override { return team_.host(); }
+
+  void reduce() override {
+    job_.check_limits();
+    const Clock::time_point start = Clock::now();
+    try {
+      team_.reduce();
+    } catch (...) {
+      seconds_ += seconds_since(start);
+      throw;
+    }
+    seconds_ += seconds_since(start);
+  }
+
+  Statistics statistics() const override {
+    const std::lock_guard lock(mutex_);
+    Statistics statistics = statistics_;
+    statistics.seconds = seconds_;
+    statistics.peak_bytes = heap_.used_bytes();
+    team_.report(statistics);
+    return statistics;
+  }
+
+ private:
+  // False if it gave up, as `build` may ask.
+  bool compile(const gpu::HostBuild& build) {
+    const Clock::time_point start = Clock::now();
+    if (source_.text.empty())
+      source_ = {kHostSymbol, emit_host_source(job_.program, job_.book.main)};
+    const void* symbol = gpu::load_host_code(source_, build);
+    if (symbol != nullptr) team_.use(*static_cast<const NativeEntry* const*>(symbol));
+    const std::lock_guard lock(mutex_);
+    statistics_.compile_seconds += seconds_since(start);
+    if (symbol != nullptr) statistics_.engine = "native";
+    return symbol != nullptr;
+  }
+
+  // The interpreter goes on meanwhile, and also if this fails.
+  void compile_when_due() noexcept {
+    try {
+      const double due = kSecondsBeforeCache +
+                         kSecondsBeforeCacheByWord * static_cast<double>(job_.program.words.size());
+      if (!wait_until_reduced_for(due) || compile({.scalar = true, .only_cached = true})) return;
+      if (wait_until_reduced_for(due + kSecondsBeforeCompiler)) {
+        compile({.scalar = true, .cancel = &closing_});
+      }
+    } catch (const std::exception& error) {
+      const std::lock_guard lock(mutex_);
+      statistics_.note = error.what();
+    }
+  }
+
+  bool wait_until_reduced_for(double seconds) {
+    std::unique_lock lock(mutex_);
+    closed_.wait(lock, [&] { return closing_ || watched_seconds_ >= seconds; });
+    return !closing_;
+  }
+
+  void start_watching() {
+    watcher_ = std::thread([this] { watch(); });
+    if (job_.settings.engine == EngineKind::kAuto) {
+      compiler_ = std::thread([this] { compile_when_due(); });
+    }
+  }
+
+  void watch() noexcept {
+    try {
+      double next_progress = kProgressSeconds;
+      for (Clock::time_point last = Clock::now(); tick(last); last = Clock::now()) {
+        job_.check_limits();
+        if (!job_.settings.progress || watched_seconds_ < next_progress) continue;
+        next_progress = watched_seconds_ + kProgressSeconds;
+        job_.settings.progress({watched_seconds_, team_.poll_interactions(), heap_.used_bytes()});
+      }
+    } catch (...) {
+      team_.stop(std::current_exception());
+    }
+  }
+
+  // Waits a little, and accounts for that time. False when the engine closes.
+  bool tick(Clock::time_point last) {
+    std::unique_lock lock(mutex_);
+    const bool often = job_.settings.profile || seconds_since(job_.start) < 0.02;
+    if (closed_.wait_for(lock, microseconds(often ? 400 : 10'000),
+                         [&] { return closing_.load(); })) {
+      return false;
+    }
+    if (!team_.is_reducing()) return true;
+    const double seconds = seconds_since(last);
+    watched_seconds_ += seconds;
+    if (job_.settings.profile) team_.sample(seconds, statistics_.profile);
+    closed_.notify_all();
+    return true;
+  }
+
+  const Job& job_;
+  Heap heap_;
+  Team team_;
+  double seconds_ = 0;
+  gpu::KernelSource source_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable closed_;  // Also signals `watched_seconds_`.
+  std::atomic<bool> closing_ = false;
+  double watched_seconds_ = 0;  // Of reduction, as the watcher has seen it.
+  Statistics statistics_;
+  std::thread watcher_;
+  std::thread compiler_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(const Job& job) { return std::make_unique<CpuEngine>(job); }
+
+}  // namespace warpfold::net

@@ -1,0 +1,88 @@
+// Threads that share the tasks of one net.
+//
+// Tasks are private, so running one costs no atomic operation. An idle thread interrupts a busy
+// one, which then gives away its oldest tasks.
+#pragma once
+
+#include <pthread.h>
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+#include "net/engine.hpp"
+
+namespace warpfold::net {
+
+class Team {
+ public:
+  /// No thread is started until the net has proved more than a small one. The calling thread then
+  /// runs `on_start`.
+  Team(const Job& job, Heap& heap, int threads, std::function<void()> on_start);
+  ~Team();
+
+  Worker& host() { return members_.front().host.worker; }
+  void reduce();
+
+  /// Ends the run with this error. Any thread may call this and the following.
+  void stop(std::exception_ptr error);
+
+  /// Calls that begin from now on run this code.
+  void use(const NativeEntry* native);
+
+  bool is_reducing() const { return reducing_; }
+
+  /// As of each worker's last interruption. Asks for a newer count.
+  uint64 poll_interactions();
+
+  /// Adds `seconds` to the definition that each busy worker is in.
+  void sample(double seconds, std::vector<DefinitionProfile>& profile) const;
+
+  /// Adds the workers, interactions, calls and how busy they were. Only between reductions.
+  void report(Statistics& statistics) const;
+
+ private:
+  struct Member {
+    Member(Team& team, Heap& heap);
+
+    HostWorker host;
+    Team& team;
+    std::vector<uint64> calls;
+    std::atomic<bool> busy = false;
+    std::atomic<uint64> interactions = 0;
+    std::atomic<double> busy_seconds = 0;
+    std::chrono::microseconds rest{0};
+    std::size_t victim = 0;
+  };
+
+  void start_threads();
+  void join_threads();
+  void serve(Member& member, uint64 stack_bytes) noexcept;
+  void work(Member& member, uint64 stack_limit);
+  void share(Worker& worker);
+  bool is_dismissed(const Member& member) const;
+  bool find_task(Member& member);
+  void ask(Member& member);
+  void interrupt_all();
+
+  const Job& job_;
+  std::function<void()> on_start_;
+  std::deque<Member> members_;
+  std::vector<pthread_t> threads_;
+  bool started_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Frame*> gifts_;
+  std::atomic<std::size_t> gift_count_ = 0;
+  std::atomic<std::size_t> hungry_ = 0;
+  std::atomic<bool> reducing_ = false;
+  std::atomic<bool> stopped_ = false;
+  std::exception_ptr error_;
+  std::atomic<const NativeEntry*> native_ = nullptr;
+};
+
+}  // namespace warpfold::net

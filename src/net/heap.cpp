@@ -1,0 +1,134 @@
+#include "net/heap.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <utility>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "warpfold/device/net/run.hpp"
+#include "warpfold/error.hpp"
+
+namespace warpfold::net {
+namespace {
+
+constexpr std::size_t kHugePageBytes = 2 << 20;
+constexpr std::size_t kLargestMappingBytes = 64 << 20;
+constexpr std::size_t kListBytes = 8 << 10;  // Linking these cells leaves them in the first cache.
+constexpr int kCellsFromOthers = 512;
+
+std::size_t default_limit() {
+  auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    const std::size_t most = std::strtoull(try_read_file(path).value_or("").c_str(), nullptr, 10);
+    if (most != 0) bytes = std::min(bytes, most);
+  }
+  return bytes / 4 * 3;
+}
+
+Port& next_of(Port cell) { return *reinterpret_cast<Port*>(cell); }
+
+Port refill_on_host(Worker& worker, uint32 size_class) {
+  HostWorker& host = *static_cast<HostWorker*>(worker.owner);
+  if (const Port list = host.heap.take_cells(size_class)) return list;
+  const std::size_t cell_bytes = bytes_of_class(size_class);
+  if (host.unused.size() < cell_bytes) {
+    host.unused = host.heap.take(cell_bytes, std::max(cell_bytes, host.next_bytes));
+    host.next_bytes = std::min(2 * host.next_bytes, kHugePageBytes);
+  }
+  const std::size_t count =
+      std::max<std::size_t>(std::min(host.unused.size(), kListBytes) / cell_bytes, 1);
+  const auto first = reinterpret_cast<Port>(host.unused.data());
+  host.unused = host.unused.subspan(count * cell_bytes);
+  Port cell = first;
+  for (std::size_t linked = 1; linked < count; ++linked) cell = next_of(cell) = cell + cell_bytes;
+  next_of(cell) = 0;
+  return first;
+}
+
+constexpr Services kServices = {refill_on_host, step_link, step_copy, step_operate,
+                                step_apply,     resume,    suspend};
+
+}  // namespace
+
+Heap::~Heap() {
+  for (std::span<std::byte> mapping : mappings_) munmap(mapping.data(), mapping.size());
+}
+
+std::byte* Heap::map(std::size_t bytes) {
+  const bool huge = bytes >= kHugePageBytes;
+  const std::size_t total = bytes + (huge ? kHugePageBytes : 0);
+  void* memory = mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  auto* start = mappings_.emplace_back(static_cast<std::byte*>(memory), total).data();
+  if (!huge) return start;
+  start += -reinterpret_cast<std::uintptr_t>(start) % kHugePageBytes;
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return start;
+}
+
+std::span<std::byte> Heap::take(std::size_t least, std::size_t wanted) {
+  const std::lock_guard lock(mutex_);
+  const std::size_t used = used_bytes();
+  if (limit_bytes_ == 0 && used + wanted > kHugePageBytes) limit_bytes_ = default_limit();
+  if (limit_bytes_ != 0) {
+    if (used + least > limit_bytes_) {
+      throw OutOfMemoryError(concat("out of memory: the net has outgrown the limit of ",
+                                    format_bytes(static_cast<int64>(limit_bytes_)),
+                                    "; look for recursion that does not end, or raise --memory"));
+    }
+    // Near the limit, one worker must not take what another needs.
+    wanted = std::clamp((limit_bytes_ - used) / 256 * 16, least, wanted);
+  }
+  if (unused_.size() < least) {
+    const std::size_t bytes = std::max(
+        wanted, std::clamp<std::size_t>(std::bit_floor(used), 256 << 10, kLargestMappingBytes));
+    std::byte* memory = map(bytes);
+    if (memory == nullptr) {
+      throw OutOfMemoryError(concat("out of memory: the system gives the net no more than ",
+                                    format_bytes(static_cast<int64>(used)),
+                                    "; look for recursion that does not end, or free some memory"));
+    }
+    unused_ = {memory, bytes};
+  }
+  const std::span<std::byte> taken = unused_.first(std::min(wanted, unused_.size()));
+  unused_ = unused_.subspan(taken.size());
+  used_bytes_.store(used + taken.size(), std::memory_order_relaxed);
+  return taken;
+}
+
+void Heap::give_cells(Worker& worker) {
+  const std::lock_guard lock(mutex_);
+  for (uint32 size_class = 0; size_class < kClassCount; ++size_class) {
+    if (worker.free_cells[size_class] == 0) continue;
+    lists_[size_class].push_back(std::exchange(worker.free_cells[size_class], 0));
+    has_lists_[size_class].store(true, std::memory_order_relaxed);
+  }
+}
+
+Port Heap::take_cells(uint32 size_class) {
+  if (!has_lists_[size_class].load(std::memory_order_relaxed)) return 0;
+  const std::lock_guard lock(mutex_);
+  std::vector<Port>& lists = lists_[size_class];
+  if (lists.empty()) return 0;
+  const Port first = lists.back();
+  Port last = first;
+  for (int count = 1; count < kCellsFromOthers && next_of(last) != 0; ++count) last = next_of(last);
+  lists.back() = std::exchange(next_of(last), 0);
+  if (lists.back() == 0) lists.pop_back();
+  has_lists_[size_class].store(!lists.empty(), std::memory_order_relaxed);
+  return first;
+}
+
+HostWorker::HostWorker(Heap& heap, const Code& code) : heap(heap) {
+  worker.code = code;
+  worker.services = &kServices;
+  worker.owner = this;
+}
+
+}  // namespace warpfold::net
