@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/source.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace warpfold {
@@ -74,7 +75,7 @@ std::string quote(const Span& span) {
   }
   if (!ends_line(at)) line += "...";
 
-  const std::string number = " " + std::to_string(span.file->position(span.begin).line);
+  const std::string number = concat(" ", span.file->position(span.begin).line);
   return (number + std::string(kBar) + line + "\n").append(number.size(), ' ').append(kBar) + marks;
 }
 

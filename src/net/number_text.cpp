@@ -66,8 +66,8 @@ std::string print_float(float value) {
   return sign + digits.insert(point, 1, '.');
 }
 
-std::string symbol_name(uint32 kind) {
-  return std::string(kSymbolNames[kind < kSymbolNames.size() ? kind : 0]);
+std::string opening(uint32 kind) {
+  return std::string("[").append(kSymbolNames[kind < kSymbolNames.size() ? kind : 0]);
 }
 
 }  // namespace
@@ -92,7 +92,7 @@ std::string print_number(Number number) {
   const uint32 payload = payload_of(number);
   switch (kind_of(number)) {
     case NumberKind::kSymbol:
-      return "[" + symbol_name(payload) + "]";
+      return opening(payload) + "]";
     case NumberKind::kU24:
       return std::to_string(payload);
     case NumberKind::kI24:
@@ -102,7 +102,7 @@ std::string print_number(Number number) {
     default:
       break;
   }
-  std::string text = "[" + symbol_name(static_cast<uint32>(kind_of(number))) + "0x";
+  std::string text = opening(static_cast<uint32>(kind_of(number))) + "0x";
   for (int shift = 24; shift >= 0; shift -= 4) text += "0123456789ABCDEF"[payload >> shift & 15];
   return text + "]";
 }
