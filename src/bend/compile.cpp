@@ -118,6 +118,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"encode-matches", on_terms<encode_matches>},
     {"linearize-variables", on_terms<linearize_variables>},
     {"encode-literals", on_terms<encode_literals>},
+    {"share-constants", on_terms<share_constants>},
     {"float-combinators", float_if_wanted},
     {"merge", merge_if_wanted},
     {"expand-main", on_terms<expand_entry>},

@@ -66,6 +66,10 @@ struct Definition {
   /// user's definition that it came from. Profiles add up the definitions that share a label.
   std::string label;
   std::string place;  ///< "FILE:LINE:COLUMN", or empty.
+
+  /// A compiler's promise that its DUPs only copy variables. Then a reference to it is a closed
+  /// term that a DUP can copy by name, so it is never unsafe. The text format cannot say this.
+  bool copies_by_name = false;
 };
 
 struct Book {

@@ -16,7 +16,7 @@ std::vector<std::uint32_t> find_distances_to_dup(const Book& book) {
 std::vector<bool> find_unsafe(const Book& book) {
   std::vector<bool> unsafe;
   for (const std::uint32_t distance : find_distances_to_dup(book)) {
-    unsafe.push_back(distance != kUnreached);
+    unsafe.push_back(distance != kUnreached && !book.definitions[unsafe.size()].copies_by_name);
   }
   return unsafe;
 }

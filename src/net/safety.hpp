@@ -9,7 +9,8 @@
 
 namespace warpfold::net {
 
-/// For each definition, whether it holds a DUP or mentions, however indirectly, one that does.
+/// For each definition, whether it holds a DUP or mentions, however indirectly, one that does,
+/// and is not `copies_by_name`.
 std::vector<bool> find_unsafe(const Book& book);
 
 /// For each definition, the fewest references that lead from it to a DUP, or kUnreached if it is

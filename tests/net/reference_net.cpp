@@ -88,7 +88,8 @@ class Evaluator {
     const auto [left, right] = nodes_[b.value];
     if (a.kind == Kind::kReference && b.kind != Kind::kDup) {
       call(a.value, b);
-    } else if (a.kind == Kind::kReference && unsafe_[a.value]) {
+    } else if (a.kind == Kind::kReference && unsafe_[a.value] &&
+               !book_.definitions[a.value].copies_by_name) {
       evaluation_.copies_unsafe_reference = true;
     } else if (a.kind == Kind::kNumber && b.kind == Kind::kOperator) {
       operate(a, left, right);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "bend/passes/nets.hpp"
+#include "bend/passes/sharing.hpp"
 #include "bend/stack.hpp"
 #include "net/optimise/rebuild.hpp"
 
@@ -205,10 +206,14 @@ net::Net link_inline_net(const InlineNet& written, const DefinitionIndex& index)
 
 net::Book emit_book(Context& context) {
   const DefinitionIndex index = index_definitions(context.program);
+  const std::vector<bool> superposes =
+      find_leading_to(context.program, find_references(context.program, index),
+                      [](const Term& term) { return term.kind == TermKind::kSuperposition; });
   net::Book book;
   for (const Definition& definition : context.program.definitions) {
     net::Definition& emitted = book.definitions.emplace_back(
         net::Definition{definition.name, {}, written_name(definition), place_of(definition.span)});
+    emitted.copies_by_name = !superposes[book.definitions.size() - 1];
     if (definition.name == context.entry) {
       book.main = index.at(definition.name);
       emitted.name = "main";

@@ -1,6 +1,7 @@
 // A reference is unfolded only when something is done with it, so floating a term delays it.
 #include "bend/passes/passes.hpp"
 #include "bend/passes/scopes.hpp"
+#include "bend/passes/sharing.hpp"
 
 namespace warpfold::bend {
 namespace {
@@ -12,12 +13,14 @@ struct Summary {
   std::int64_t size = 0;       ///< Roughly, in nodes.
   std::int64_t free = 0;       ///< Uses less binders. Variables are linear, so none is negative.
   std::uint64_t unscoped = 0;  ///< Each end of an unscoped variable toggles a hash of its id.
+  bool recurs = false;         ///< It refers to a definition that leads back to its own.
 
   bool is_closed() const { return free == 0 && unscoped == 0; }
 
   void add(const Summary& other) {
     size += other.size;
     free += other.free;
+    recurs |= other.recurs;
     unscoped ^= other.unscoped;
   }
 };
@@ -60,7 +63,7 @@ void flatten_call(Term& term) {
 class Floater {
  public:
   explicit Floater(Context& context)
-      : context_(context), index_(index_definitions(context.program)) {}
+      : context_(context), index_(index_definitions(context.program)), sharing_(context) {}
 
   void run(const Definition& definition) {
     definition_ = &definition;
@@ -127,6 +130,8 @@ class Floater {
     Term* body = &term;
     for (; body->kind == TermKind::kLambda; body = body->parts[0]) summary.add(summarise(*body));
     summary.add(summarise(*body));
+    summary.recurs =
+        body->kind == TermKind::kReference && sharing_.on_one_cycle(body->name, definition_->name);
 
     std::vector<std::pair<Term**, Summary>> children;
     for_each_child(*body, [&](Term*& child) { children.emplace_back(&child, Summary{}); });
@@ -136,7 +141,7 @@ class Floater {
       summary.add(child);
     }
     for (const auto& [slot, child] : children) {
-      if (!child.is_closed() || child.size == 0 || is_copied_result(*body, *slot)) continue;
+      if (!child.is_closed() || child.size == 0 || must_be_shared(*body, **slot, child)) continue;
       const bool too_large = (summary.is_closed() ? summary.size : definition_size_) > kSizeAim;
       if (!float_if_needed(*slot, too_large)) continue;
       summary.size -= child.size;
@@ -145,12 +150,9 @@ class Floater {
     return summary;
   }
 
-  // Copying a reference to a computation would repeat the work, or be refused as unsafe.
-  static bool is_copied_result(const Term& parent, const Term* child) {
-    return parent.kind == TermKind::kLet && parent.pattern.kind == PatternKind::kSuperposition &&
-           child == parent.parts[0] &&
-           (child->kind == TermKind::kApply || child->kind == TermKind::kOperation ||
-            child->kind == TermKind::kLet || child->kind == TermKind::kSwitch);
+  // Unless it is delayed to end a recursion, a computation runs before its result is copied.
+  bool must_be_shared(const Term& parent, const Term& child, const Summary& summary) const {
+    return !summary.recurs && sharing_.is_computation(child) && sharing_.may_copy(parent, &child);
   }
 
   bool float_if_needed(Term*& slot, bool too_large) {
@@ -168,6 +170,7 @@ class Floater {
 
   Context& context_;
   DefinitionIndex index_;
+  Sharing sharing_;
   std::unordered_map<std::string, bool> harmless_definitions_;
   std::unordered_set<const Term*> known_harmless_;
   const Definition* definition_ = nullptr;
