@@ -103,14 +103,28 @@ Span skip_net(Scanner& scanner) {
   }
 }
 
+void refuse_bend_comments(const Span& net) {
+  const std::string_view text = net.file->text().substr(0, net.end);
+  for (std::size_t at = net.begin; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("//")) {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (text[at] == '#') {
+      const auto begin = static_cast<std::uint32_t>(at);
+      throw SourceError({net.file, begin, begin + 1}, "inside a net, comments begin with '//'");
+    }
+  }
+}
+
 // inline net = "hvm" name [ "->" type ] ":" net
 Definition parse_inline_net(Scanner& scanner) {
   Binder name = scanner.name("the definition's name");
   Definition definition{std::move(name.name), name.span};
   if (scanner.take("->")) definition.type = parse_type(scanner, Syntax::kImp);
   scanner.expect(":", "before the net");
+  const Span text = skip_net(scanner);
+  refuse_bend_comments(text);
   InlineNet& body = definition.net.emplace();
-  body.net = net::parse_net(skip_net(scanner), [&](std::string_view reference, Span span) {
+  body.net = net::parse_net(text, [&](std::string_view reference, Span span) {
     body.references.push_back({std::string(reference), span});
     return static_cast<std::uint32_t>(body.references.size() - 1);
   });
