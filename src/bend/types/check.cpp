@@ -54,6 +54,13 @@ class Survey {
   Diagnostics& diagnostics_;
 };
 
+bool comes_first(const types::Mismatch& one, const types::Mismatch& other) {
+  const auto place = [](const Span& span) {
+    return std::pair(span.file == nullptr ? std::string_view() : span.file->name(), span.begin);
+  };
+  return place(one.span) < place(other.span);
+}
+
 }  // namespace
 
 void check_types(const Program& program, Diagnostics& diagnostics, Prelude prelude) {
@@ -76,6 +83,7 @@ void check_types(const Program& program, Diagnostics& diagnostics, Prelude prelu
   }
 
   types::Environment environment(program);
+  std::vector<types::Mismatch> mismatches;
   net::CallOrder order = net::find_call_order(mentions);
   for (auto first = order.callees_first.begin(); first != order.callees_first.end();) {
     const auto last = std::find_if(first, order.callees_first.end(), [&](std::uint32_t index) {
@@ -86,9 +94,12 @@ void check_types(const Program& program, Diagnostics& diagnostics, Prelude prelu
     for (; first != last; ++first) {
       if (is_typeable[*first]) group.push_back(checked[*first]);
     }
-    if (!types::infer_group(group, environment))
-      types::verify_group(group, environment, diagnostics);
+    if (types::infer_group(group, environment)) continue;
+    types::verify_group(group, environment, mismatches);
   }
+
+  std::stable_sort(mismatches.begin(), mismatches.end(), comes_first);
+  for (const auto& [span, message] : mismatches) diagnostics.error(span, message);
 }
 
 }  // namespace warpfold::bend

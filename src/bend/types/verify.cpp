@@ -6,11 +6,6 @@
 namespace warpfold::bend::types {
 namespace {
 
-struct Mismatch {
-  Span span;
-  std::string message;
-};
-
 bool is_name(const Term& term) {
   return term.kind == TermKind::kVariable || term.kind == TermKind::kReference;
 }
@@ -176,7 +171,7 @@ class Verifier {
 }  // namespace
 
 void verify_group(std::span<const Definition* const> group, Environment& environment,
-                  Diagnostics& diagnostics) {
+                  std::vector<Mismatch>& mismatches) {
   for (const Definition* definition : group) {
     environment.set_global(definition->name, environment.declared_type(*definition));
   }
@@ -193,7 +188,7 @@ void verify_group(std::span<const Definition* const> group, Environment& environ
       try {
         Verifier(environment).check(*group[index]->body, types[index]);
       } catch (const Mismatch& mismatch) {
-        diagnostics.error(mismatch.span, mismatch.message);
+        mismatches.push_back(mismatch);
         failed = true;
       }
     }
