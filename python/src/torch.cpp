@@ -55,7 +55,8 @@ class Torch final : public Library {
     };
     if (std::ranges::any_of(call.info.outputs, differentiable) && records_gradient(call.input)) {
       throw ValueError(concat(call.info.name, ": the tensor requires a gradient, which warpfold ",
-                              "does not record; pass x.detach(), or call under torch.no_grad()"));
+                              "does not record here; use warpfold.torch for one, or else pass ",
+                              "x.detach() or call under torch.no_grad()"));
     }
   }
 

@@ -47,7 +47,7 @@ def test_a_call_runs_no_python_code():
 
 def test_a_gradient_is_never_dropped_silently():
     x = torch.nn.Parameter(torch.tensor([1.0, 5.0, 2.0]))
-    with pytest.raises(warpfold.ValueError, match=r"x\.detach\(\)"):
+    with pytest.raises(warpfold.ValueError, match=r"warpfold\.torch.*x\.detach\(\)"):
         warpfold.sum(x)
     with pytest.raises(warpfold.ValueError, match="out requires a gradient"):
         warpfold.sum(torch.ones(3, 2), 1, out=x)
