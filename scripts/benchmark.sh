@@ -20,6 +20,8 @@ for device in "${devices[@]}"; do
   run() { lab run "$@" --device "$device" -o "lab-results/$device-$1.json"; }
   if [[ $device == cpu ]]; then
     run suite --set headline,core,family
+    run torch-rules
+    lab overheads --device cpu -o lab-results/cpu-overheads.json
     continue
   fi
   run suite
@@ -30,7 +32,8 @@ for device in "${devices[@]}"; do
 done
 
 records=()
-for name in cuda-{suite,odd-shapes,sum-strategies,argmax-map,input-orders,user-sum,overheads} cpu-suite; do
+for name in cuda-{suite,odd-shapes,sum-strategies,argmax-map,input-orders,user-sum,overheads} \
+  cpu-{suite,torch-rules,overheads}; do
   [[ ! -e lab-results/$name.json ]] || records+=("lab-results/$name.json")
 done
 lab report "${records[@]}" --update docs/performance.md

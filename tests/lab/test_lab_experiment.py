@@ -92,8 +92,8 @@ def test_filters_combine():
         record, sets=["headline"], cases=["float16*4096"], profiles=["torch*"], most_bytes=2**23
     )
     assert [row.case.shape for row in record.rows] == [(1024, 4096), (4, 128, 4096)]
-    assert [profile.name for profile in record.profiles] == ["torch"]
-    assert [claim.at_least for claim in record.claims] == [5]
+    assert [profile.name for profile in record.profiles] == ["torch", "torch-enabled"]
+    assert [claim.at_least for claim in record.claims] == [5, 1]
     with pytest.raises(LabError, match="did you mean 'headline'"):
         experiment.select(record, sets=["hedline"], cases=[], profiles=[], most_bytes=math.inf)
 
@@ -107,5 +107,6 @@ def test_lists_every_shipped_experiment(capsys):
         "odd-shapes",
         "suite",
         "sum-strategies",
+        "torch-rules",
         "user-sum",
     ]

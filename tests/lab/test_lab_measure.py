@@ -40,6 +40,25 @@ def test_peers_agree_with_the_reference(peer, op, dtype):
     assert check(CPU, case, inputs, call.run(call.adopt(inputs.probe))) < 2**-7
 
 
+@pytest.mark.parametrize(
+    ("profile", "variant"), [("torch-enabled", "passed"), ("torch-enabled:always=true", "taken")]
+)
+def test_pytorch_is_enabled_for_that_profile_alone(monkeypatch, profile, variant):
+    pytest.importorskip("torch")
+    ours, states = pytest.importorskip("warpfold.torch"), []
+    time = CPU.time
+    monkeypatch.setattr(
+        CPU, "time", lambda *given: states.append(ours.is_enabled()) or time(*given)
+    )
+    case = Case("sum", "float32", (100, 200), (-1,))
+    inputs = CPU.make_inputs(case, SMALL)
+    results = [
+        worker.measure(CPU, case, inputs, parse_profile(each), SMALL) for each in (profile, "torch")
+    ]
+    assert states == [True, False]
+    assert [result.variant for result in results] == [variant, ""]
+
+
 @pytest.mark.parametrize("op", OPERATIONS)
 def test_the_answer_for_other_values_is_wrong(op):
     case = case_of(op)

@@ -128,8 +128,9 @@ def test_an_interrupted_run_keeps_its_finished_cases(tmp_path, monkeypatch):
 def test_overheads_compare_one_call_with_pytorch(tmp_path, capsys):
     pytest.importorskip("torch")
     assert main(["overheads", "--device", "cpu", "-o", str(tmp_path / "o.json")]) == 0
-    assert "of PyTorch's" in capsys.readouterr().out
-    assert [len(times) for times in load(tmp_path / "o.json").overheads.values()] == [21, 21]
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "One call costs" in printed and "Under enable() a taken call costs" in printed
+    assert [len(times) for times in load(tmp_path / "o.json").overheads.values()] == [21] * 8
 
 
 @pytest.mark.parametrize(

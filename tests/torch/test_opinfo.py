@@ -10,7 +10,7 @@ that warpfold's kernels need not serve; each of the others is counted.
 | `_safe_softmax` of integers       | Only attention calls it, and with floats                |
 
 Not sampled: complex input, for the same reason, and `max` and `min` of two tensors, which are no
-reductions. One error input is left out of the direct calls, and says why.
+reductions. No error input is left out.
 """
 
 import functools
@@ -29,8 +29,8 @@ NAMES = """
     logsumexp max mean min nanmean nansum prod softmax sort std sum topk var var_mean
 """.split()  # noqa: SIM905
 WITH_ERROR_INPUTS = ["amax", "amin", "aminmax", "mean"]
-DTYPES = "float32 bfloat16 int64 uint8 bool float64 float16 int32 int16 int8".split()  # noqa: SIM905
-QUICK_DTYPES = 5
+DTYPES = "float32 bfloat16 uint8 int64 bool float64 float16 int32 int16 int8".split()  # noqa: SIM905
+QUICK_DTYPES = 3
 
 
 @functools.cache
@@ -87,7 +87,9 @@ def assert_agree(name, sample, actual, expected):
         loose = {"rtol": 4 * torch.finfo(ours.dtype).eps, "atol": 0.02} if is_half(ours) else {}
         if name in ("topk", "sort", "max", "min", "amax", "amin", "aminmax"):
             loose = {"rtol": 0, "atol": 0}
-        torch.testing.assert_close(ours, theirs, equal_nan=True, **loose, msg=f"{{}}\n{sample}".format)
+        torch.testing.assert_close(
+            ours, theirs, equal_nan=True, **loose, msg=f"{{}}\n{sample}".format
+        )
 
 
 def is_half(x):
@@ -167,8 +169,6 @@ def test_error_inputs(name, device):
             with pytest.raises(error.error_type, match=error.error_regex or None):
                 run(info.op, error.sample_input)
     for error in errors:
-        if error.sample_input.input.is_complex():
-            continue  # A direct call refuses every complex tensor, in words of its own.
         with pytest.raises(error.error_type, match=error.error_regex or None):
             run(direct(name), error.sample_input)
 
@@ -180,7 +180,7 @@ def gradient(function, sample):
         torch.arange(1.0 + number, 1.0 + number + each.numel()).view(each.shape).to(each)
         for number, each in enumerate(results)
     ]
-    return torch.autograd.grad(results, x, weights)[0] if results else None
+    return torch.autograd.grad(results, x, weights, materialize_grads=True)[0] if results else None
 
 
 @pytest.mark.parametrize("name", NAMES)

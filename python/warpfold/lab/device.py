@@ -4,6 +4,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +45,8 @@ class Call:
     plan: dict[str, Any] = field(default_factory=dict)
     # For a peer that knows its launches; otherwise the device is asked.
     kernels: list[Kernel] = field(default_factory=list)
+    # What must be in force while `run` is checked and timed, and for no other profile.
+    scope: Callable[[], AbstractContextManager[object]] = nullcontext
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a call costs besides its kernel: the work of the host, and compiling or loading."""
 
+import contextlib
 import importlib.util
 import multiprocessing
 import os
@@ -7,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import warpfold
 
@@ -19,6 +20,13 @@ from .worker import open_device
 
 OUR_CALL = "warpfold.argmax on a tiny tensor"
 TORCH_CALL = "torch.argmax on a tiny tensor"
+TAKEN_CALL = "torch.argmax on a tiny tensor, taken by enable()"
+DIRECT_CALL = "warpfold.torch.argmax on a tiny tensor"
+# By what is passed on: PyTorch's own call, and the same under enable().
+PASSED_CALLS = {
+    what: (f"torch.sum {what}", f"torch.sum {what}, passed on by enable()")
+    for what in ("of a complex type", "that a rule leaves to PyTorch")
+}
 
 _BATCHES = 21
 _BATCH_CALLS = 500
@@ -32,6 +40,12 @@ _FIRST_CALLS = (
 )
 
 Times = dict[str, list[float]]
+
+
+class _HostCall(NamedTuple):
+    function: Callable[..., Any]
+    x: Any
+    scope: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
 
 
 def measure(record: Record) -> None:
@@ -73,20 +87,35 @@ def _first_calls(device: Device, state: str) -> Times:
     return {f"{state} kernel, first of its process": times[:1], f"{state} kernel": times[1:]}
 
 
+def _torch_calls(tiny: Any) -> dict[str, _HostCall]:
+    torch, ours = importlib.import_module("torch"), importlib.import_module("warpfold.torch")
+    x = torch.as_tensor(tiny)
+    calls = {
+        OUR_CALL: _HostCall(warpfold.argmax, x),
+        TORCH_CALL: _HostCall(torch.argmax, x),
+        TAKEN_CALL: _HostCall(torch.argmax, x, ours.enable),
+        DIRECT_CALL: _HostCall(ours.argmax, x),
+    }
+    # Only the CPU has rules, and they apply only above some size.
+    passed = [x.to(torch.complex64), *([x.repeat(5, 16)] if x.is_cpu else [])]
+    for (plain, enabled), each in zip(PASSED_CALLS.values(), passed, strict=False):
+        calls[plain] = _HostCall(torch.sum, each)
+        calls[enabled] = _HostCall(torch.sum, each, ours.enable)
+    return calls
+
+
 def _host_costs(device: Device) -> Times:
-    x = _input(device, _TINY)
-    functions: dict[str, Callable[..., Any]] = {OUR_CALL: warpfold.argmax}
-    if importlib.util.find_spec("torch"):
-        torch = importlib.import_module("torch")
-        x = torch.as_tensor(x)
-        functions[TORCH_CALL] = torch.argmax
-    times: Times = {name: [] for name in functions}
-    # Batches alternate, so that a busy moment on the host falls on both.
+    tiny = _input(device, _TINY)
+    has_torch = importlib.util.find_spec("torch")
+    calls = _torch_calls(tiny) if has_torch else {OUR_CALL: _HostCall(warpfold.argmax, tiny)}
+    times: Times = {name: [] for name in calls}
+    # Batches alternate, so that a busy moment on the host falls on all.
     for _ in range(1 + _BATCHES):
-        for name, function in functions.items():
-            start = time.perf_counter()
-            for _ in range(_BATCH_CALLS):
-                function(x, -1)
-            device.synchronize()
-            times[name].append((time.perf_counter() - start) * 1e6 / _BATCH_CALLS)
+        for name, (function, x, scope) in calls.items():
+            with scope():
+                start = time.perf_counter()
+                for _ in range(_BATCH_CALLS):
+                    function(x, -1)
+                device.synchronize()
+                times[name].append((time.perf_counter() - start) * 1e6 / _BATCH_CALLS)
     return {name: samples[1:] for name, samples in times.items()}

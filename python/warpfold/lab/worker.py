@@ -10,7 +10,7 @@ from . import peers
 from .case import Case, Profile
 from .check import check
 from .cpu import Cpu
-from .device import Budget, Device, Inputs
+from .device import Budget, Call, Device, Inputs
 from .errors import DeviceLostError, LabError, UnavailableError, WrongResultError, describe
 from .record import Method, Result
 
@@ -49,6 +49,13 @@ def measure(device: Device, case: Case, inputs: Inputs, profile: Profile, method
     if len(calls) > 1:
         trial = _TRIAL_BUDGETS[device.kind]
         call = min(calls, key=lambda c: statistics.median(device.time(c, inputs, trial).device_us))
+    with call.scope():
+        return _measure_call(device, case, inputs, profile, method, call)
+
+
+def _measure_call(
+    device: Device, case: Case, inputs: Inputs, profile: Profile, method: Method, call: Call
+) -> Result:
     error = 0.0
     if peers.PEERS[profile.peer].role != "floor":
         error = check(device, case, inputs, call.run(call.adopt(inputs.probe)))

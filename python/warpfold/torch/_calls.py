@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 
 from warpfold import _errors, _torch
 
-from ._kernels import DTYPES
+from ._kernels import DTYPES, short_name
 from ._operators import OPERATORS
 
 _Parameters = ParamSpec("_Parameters")
@@ -42,29 +42,25 @@ def _number(value: Any) -> Any:
     raise TypeError
 
 
-def _instance_of(kind: type) -> Callable[[Any], Any]:
-    def convert(value: Any) -> Any:
-        if not isinstance(value, kind):
-            raise TypeError
-        return value
-
-    return convert
+def _refuse(value: Any) -> None:
+    raise TypeError
 
 
-# By the type in an operator's schema: the conversion, and what it takes in words.
-_CONVERSIONS = {
-    "int": (_integer, "an int"),
-    "List[int]": (_integers, "an int or a tuple of ints"),
-    "number": (_number, "a number"),
-    "bool": (_instance_of(bool), "a bool"),
-    "ScalarType": (_instance_of(torch.dtype), "a torch.dtype"),
+# By the type in an operator's schema: what needs no conversion, the conversion, and its words.
+_CONVERSIONS: dict[str, tuple[tuple[type, ...], Callable[[Any], Any], str]] = {
+    "int": ((int,), _integer, "an int"),
+    "List[int]": ((), _integers, "an int or a tuple of ints"),
+    "number": ((int, float), _number, "a number"),
+    "bool": ((bool,), _refuse, "a bool"),
+    "ScalarType": ((torch.dtype,), _refuse, "a torch.dtype"),
 }
 
 
-def _parameter(name: str, kind: str) -> tuple[str, bool, Callable[[Any], Any], str]:
+def _parameter(name: str, kind: str) -> tuple[tuple[type, ...], Callable[[Any], Any], str]:
     optional = kind.startswith("Optional[")
     kind = kind.removeprefix("Optional[")[:-1] if optional else kind
-    return name, optional, *_CONVERSIONS[kind.replace("SymInt", "int")]
+    ready, convert, words = _CONVERSIONS[kind.replace("SymInt", "int")]
+    return (*ready, type(None)) if optional else ready, convert, f"{name} must be {words}"
 
 
 _PARAMETERS = {
@@ -73,17 +69,14 @@ _PARAMETERS = {
 
 
 def _convert(name: str, arguments: tuple[Any, ...]) -> list[Any]:
-    converted = []
-    for value, (parameter, optional, convert, words) in zip(
-        arguments, _PARAMETERS[name], strict=True
-    ):
-        try:
-            converted.append(None if optional and value is None else convert(value))
-        except TypeError:
-            function = name.partition(".")[0].lstrip("_")
-            raise _errors.TypeError(
-                f"{function}: {parameter} must be {words}, not {value!r}"
-            ) from None
+    converted = list(arguments)
+    for number, (ready, convert, rule) in enumerate(_PARAMETERS[name]):
+        value = arguments[number]
+        if type(value) not in ready:
+            try:
+                converted[number] = convert(value)
+            except TypeError:
+                raise _errors.TypeError(f"{short_name(name)}: {rule}, not {value!r}") from None
     return converted
 
 
@@ -141,6 +134,8 @@ def _deliver(result: Any, out: Any) -> Any:
         return None
     pairs = list(zip(outs, results, strict=True))
     if not all(_fits(*pair) for pair in pairs):
+        return None
+    if several and not torch.compiler.is_compiling() and torch._C._is_alias_of(*outs):
         return None
     for target, source in pairs:
         (target if target.shape == source.shape else target.resize_(source.shape)).copy_(source)

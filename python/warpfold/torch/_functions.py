@@ -25,13 +25,17 @@ def _autocast(x: Tensor, dtype: DType, *, on_cpu: bool = False) -> DType:
 
 
 @like(torch.argmax)
-def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None) -> Tensor:
+def argmax(
+    input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None
+) -> Tensor:
     """As `torch.argmax`."""
     return call("argmax", input, dim, keepdim)
 
 
 @like(torch.argmin)
-def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None) -> Tensor:
+def argmin(
+    input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None
+) -> Tensor:
     """As `torch.argmin`."""
     return call("argmin", input, dim, keepdim)
 

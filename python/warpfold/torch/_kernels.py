@@ -248,3 +248,8 @@ def aten_operator(name: str) -> Any:
     """The overload that a key of KERNELS names."""
     packet, _, overload = name.partition(".")
     return getattr(getattr(torch.ops.aten, packet), overload or "default")
+
+
+def short_name(name: str) -> str:
+    """A key of KERNELS as users know it: "softmax" for "_softmax", "max" for "max.dim"."""
+    return name.partition(".")[0].lstrip("_")

@@ -12,7 +12,7 @@ from torch import Tensor
 from ._kernels import FLOATS, HALVES, Dims
 
 # Up to this many elements, passing a call on costs more than PyTorch's kernel can save.
-SMALL = 4096
+SMALL = 1 << 14
 
 # PyTorch's loops turn scalar on what does not fill this much. Ours transpose it.
 _VECTOR_BYTES = 64
@@ -91,8 +91,8 @@ def _vector_norm(
     keepdim: bool = False,
     dtype: torch.dtype | None = None,
 ) -> bool:
-    if ord not in (1, 2):  # The orders that PyTorch has vector loops for.
-        return _on_few_lines(x, dim) and ord in (0, torch.inf, -torch.inf)
+    if ord not in (0, 1, 2):  # The orders for which PyTorch has quick loops.
+        return False
     if ord == 2 and x.dtype in HALVES:
         rows, length = _lay_out(x, dim)
         if rows and length >= _LONG_ROW:
@@ -117,7 +117,7 @@ def _softmax(x: Tensor, dim: int, half_to_float: bool) -> bool:
     return x.dtype is torch.float64 or _on_few_lines(x, dim)
 
 
-# By operator. warpfold is faster on all calls of the others.
+# By operator. With the others, PyTorch wins no measured case by more than the noise.
 LOSSES: dict[str, Callable[..., bool]] = {
     "sum.dim_IntList": _sum,
     "mean.dim": _mean,

@@ -5,7 +5,7 @@ import threading
 from collections import Counter
 from typing import NamedTuple, Self
 
-from ._kernels import settings
+from ._kernels import settings, short_name
 from ._override import TALLIES, Override
 
 
@@ -19,9 +19,9 @@ class Counts(NamedTuple):
 def _counts_so_far() -> Counts:
     counts = Counts(Counter(), Counter())
     for name, tally in TALLIES.items():
-        operator = name.partition(".")[0].lstrip("_")
-        counts.taken[operator] += tally.taken
-        counts.passed[operator] += tally.passed
+        if tally.taken or tally.passed:
+            counts.taken[short_name(name)] += tally.taken
+            counts.passed[short_name(name)] += tally.passed
     return counts
 
 

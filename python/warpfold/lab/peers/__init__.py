@@ -40,6 +40,7 @@ PEERS = {
     "two-phase": Peer("triton_kernels.two_phase", "ours", "cuda"),
     "floor": Peer("floor.calls", "floor"),
     "torch": Peer("pytorch.eager"),
+    "torch-enabled": Peer("pytorch.enabled", "ours", options={"always": bool, "invariant": bool}),
     "torch-compile": Peer("pytorch.compiled", compiles=True),
     "cub": Peer("cub.calls", device="cuda"),
     "triton-iterative": Peer("triton_kernels.iterative", device="cuda", options={"block": int}),

@@ -1,5 +1,6 @@
-"""PyTorch, eager and through torch.compile."""
+"""PyTorch, eager, under warpfold.torch.enable() and through torch.compile."""
 
+import functools
 import importlib
 from typing import Any
 
@@ -23,6 +24,15 @@ def eager(job: Job) -> list[Call]:
     case, function = job.case, OPERATIONS[job.case.op].torch
     extra = tuple(map(as_tensor, job.inputs.extra))
     return [Call(lambda x: function(x, case, *extra), as_tensor)]
+
+
+def enabled(job: Job) -> list[Call]:
+    enable = functools.partial(importlib.import_module("warpfold.torch").enable, **job.options)
+    run = eager(job)[0].run
+    with enable() as scope:
+        run(as_tensor(job.inputs.copies[0]))
+    variant = " and ".join(kind for kind, calls in scope.counts._asdict().items() if calls)
+    return [Call(run, as_tensor, variant, scope=enable)]
 
 
 def compiled(job: Job) -> list[Call]:

@@ -3,7 +3,7 @@
 from statistics import geometric_mean
 
 from ..experiment import set_names
-from ..overheads import OUR_CALL, TORCH_CALL
+from ..overheads import OUR_CALL, PASSED_CALLS, TAKEN_CALL, TORCH_CALL
 from ..record import Record, Result, Row
 from ..summary import (
     device_time,
@@ -256,4 +256,13 @@ def overheads(record: Record) -> list[Block]:
     if OUR_CALL in medians and TORCH_CALL in medians:
         share = medians[OUR_CALL] / medians[TORCH_CALL]
         blocks.append(Paragraph(f"One call costs {share:.2f} of PyTorch's."))
+    if TAKEN_CALL in medians:
+        share = medians[TAKEN_CALL] / medians[TORCH_CALL]
+        added = " and ".join(
+            f"{medians[enabled] - medians[plain]:.1f} µs more for a sum {what}"
+            for what, (plain, enabled) in PASSED_CALLS.items()
+            if plain in medians
+        )
+        text = f"Under enable() a taken call costs {share:.2f} of PyTorch's, a passed one {added}."
+        blocks.append(Paragraph(text))
     return blocks
