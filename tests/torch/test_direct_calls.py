@@ -16,7 +16,8 @@ from warpfold.torch._operators import OPERATORS  # noqa: E402
 DIFFERENTIABLE = [
     *[(name, ()) for name in ("max", "min", "prod", "sum")],
     *[(name, (1,)) for name in ("max", "amin", "nansum", "nanmean", "prod", "std", "logsumexp")],
-    *[(name, (0, True)) for name in ("min", "amax", "mean", "var", "var_mean")],
+    *[(name, (0, True)) for name in ("min", "amax", "mean")],
+    *[(name, (0, False, True)) for name in ("var", "var_mean")],
     *[(name, (0,)) for name in ("softmax", "log_softmax", "sort")],
     *[("vector_norm", (order, 1)) for order in (1, 2, 3.5, 0.5, -1, math.inf)],
     ("aminmax", ()),
@@ -123,19 +124,20 @@ def operator_calls(x):
     return found
 
 
-@pytest.mark.parametrize("tracing", [False, pytest.param(True, marks=pytest.mark.large)])
-def test_opcheck(device, tracing):
+@pytest.mark.parametrize("trace_all", [False, pytest.param(True, marks=pytest.mark.large)])
+def test_opcheck(device, trace_all):
     x = normal(4, 3, device=device).t().requires_grad_()
-    checks = ["test_schema", "test_autograd_registration", "test_faketensor"]
-    checks += ["test_aot_dispatch_dynamic"] * tracing
     for operator, arguments in operator_calls(x.detach()).items():
+        checks = ["test_schema", "test_autograd_registration", "test_faketensor"]
+        if trace_all or operator is torch.ops.warpfold.max_dim.default:
+            checks.append("test_aot_dispatch_dynamic")
         report = torch.library.opcheck(operator, (x, *arguments), test_utils=checks)
         assert report == dict.fromkeys(checks, "SUCCESS")
 
 
 @pytest.mark.parametrize(
     ("backend", "dynamic"),
-    [("aot_eager", False), pytest.param("inductor", True, marks=pytest.mark.large)],
+    [("eager", False), pytest.param("inductor", True, marks=pytest.mark.large)],
 )
 def test_every_function_compiles_into_one_graph(backend, dynamic, device):
     calls = [(ours(name), arguments) for name, arguments in CALLS]

@@ -30,7 +30,6 @@ NAMES = """
 """.split()  # noqa: SIM905
 WITH_ERROR_INPUTS = ["amax", "amin", "aminmax", "mean"]
 DTYPES = "float32 bfloat16 uint8 int64 bool float64 float16 int32 int16 int8".split()  # noqa: SIM905
-QUICK_DTYPES = 3
 
 
 @functools.cache
@@ -122,18 +121,17 @@ def check_samples(name, device, dtype, reference_inputs=False):
 
 
 @pytest.mark.parametrize("name", [*NAMES, SAFE_SOFTMAX])
-def test_samples(name, device, record_property):
-    dtypes = [getattr(torch, dtype) for dtype in DTYPES[:QUICK_DTYPES]]
-    served = sum(check_samples(name, device, dtype) for dtype in dtypes)
-    record_property("served", served)
-    assert served >= 8
+def test_samples(name, device):
+    # uint8 has result types of its own, and the sorts have far more samples than the others.
+    other = torch.uint8 if name in ("all", "any", "sum", "prod", "logsumexp") else torch.bfloat16
+    dtypes = [torch.float32] if "sort" in name else [torch.float32, other]
+    assert sum(check_samples(name, device, dtype) for dtype in dtypes) >= 8
 
 
 @pytest.mark.large
 @pytest.mark.parametrize("name", [*NAMES, SAFE_SOFTMAX])
-def test_reference_inputs_of_every_type_and_with_gaps(name, device, record_property):
+def test_reference_inputs_of_every_type_and_with_gaps(name, device):
     served = sum(check_samples(name, device, getattr(torch, dtype), True) for dtype in DTYPES)
-    record_property("served", served)
     assert served >= 32
 
 
@@ -183,6 +181,7 @@ def gradient(function, sample):
     return torch.autograd.grad(results, x, weights, materialize_grads=True)[0] if results else None
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("name", NAMES)
 def test_gradients_equal_pytorchs(name, device):
     for info in entries(name):

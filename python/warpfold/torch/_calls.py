@@ -102,19 +102,24 @@ def _check(function: str, x: object) -> None:
     if not is_usual:
         raise _errors.TypeError(f"{function}: a tensor on {x.device} is not supported; {_REMEDY}")
     if torch._C._are_functorch_transforms_active() or (
-        forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None
+        forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None  # type: ignore[no-untyped-call]
     ):
         raise _errors.TypeError(
             f"{function}: a tensor under torch.func or forward-mode AD is not supported; {_REMEDY}"
         )
 
 
-def call(name: str, x: Tensor, *arguments: Any) -> Any:
+def _call(name: str, x: Tensor, *arguments: Any) -> Any:
     """Runs an operator, with all of its arguments, by the dispatcher only where that is needed."""
     known, converted = OPERATORS[name], _convert(name, arguments)
     if _is_traced() or type(x) not in _PLAIN or (x.requires_grad and torch.is_grad_enabled()):
         return known.overload(x, *converted)
     return known.run(x, *converted)
+
+
+# For an operator with one output, and for one with two.
+call: Callable[..., Tensor] = _call
+call_pair: Callable[..., tuple[Tensor, Tensor]] = _call
 
 
 def _fits(out: object, result: Tensor) -> bool:
@@ -135,7 +140,7 @@ def _deliver(result: Any, out: Any) -> Any:
     pairs = list(zip(outs, results, strict=True))
     if not all(_fits(*pair) for pair in pairs):
         return None
-    if several and not torch.compiler.is_compiling() and torch._C._is_alias_of(*outs):
+    if several and not torch.compiler.is_compiling() and torch._C._is_alias_of(*outs):  # type: ignore[attr-defined]
         return None
     for target, source in pairs:
         (target if target.shape == source.shape else target.resize_(source.shape)).copy_(source)

@@ -8,7 +8,7 @@ from torch import Tensor, return_types
 
 from warpfold import _errors
 
-from ._calls import call, like
+from ._calls import call, call_pair, like
 from ._kernels import HALVES
 
 Dims = int | Sequence[int] | None
@@ -44,7 +44,7 @@ def _extreme(name: str, x: Tensor, dim: int | Tensor | None, keepdim: bool, othe
     if other is None and isinstance(dim, Tensor):
         dim, other = None, dim
     if dim is not None and other is None:
-        return getattr(return_types, name)(tuple(call(f"{name}.dim", x, dim, keepdim)))
+        return getattr(return_types, name)(call_pair(f"{name}.dim", x, dim, keepdim))
     if keepdim or dim is not None:
         raise _errors.TypeError(f"{name}: give a dim and any keepdim, another tensor, or neither")
     return call(name, x) if other is None else getattr(torch, name)(x, other)
@@ -93,7 +93,7 @@ def aminmax(
     input: Tensor, *, dim: int | None = None, keepdim: bool = False, out: Outs = None
 ) -> return_types.aminmax:
     """As `torch.aminmax`."""
-    return return_types.aminmax(tuple(call("aminmax", input, dim, keepdim)))
+    return return_types.aminmax(call_pair("aminmax", input, dim, keepdim))
 
 
 @like(torch.all)
@@ -162,16 +162,16 @@ def prod(
     return call("prod.dim_int", input, dim, keepdim, dtype)
 
 
-def _spread(
-    name: str, x: Tensor, dim: Dims, unbiased: bool | None, keepdim: bool, correction: float | None
-) -> Any:
+def _dim_and_correction(
+    name: str, dim: Dims, unbiased: bool | None, correction: float | None
+) -> tuple[Dims, float | None]:
     if isinstance(dim, bool) and unbiased is None:
         dim, unbiased = None, dim
-    if unbiased is not None:
-        if correction is not None or not isinstance(unbiased, bool):
-            raise _errors.TypeError(f"{name}: give either a bool as unbiased, or a correction")
-        correction = int(unbiased)
-    return call(f"{name}.correction", x, dim, correction, keepdim)
+    if unbiased is None:
+        return dim, correction
+    if correction is not None or not isinstance(unbiased, bool):
+        raise _errors.TypeError(f"{name}: give either a bool as unbiased, or a correction")
+    return dim, int(unbiased)
 
 
 @like(torch.var)
@@ -185,7 +185,8 @@ def var(
     out: Out = None,
 ) -> Tensor:
     """As `torch.var`: the correction is 1 unless it is given."""
-    return _spread("var", input, dim, unbiased, keepdim, correction)
+    dim, correction = _dim_and_correction("var", dim, unbiased, correction)
+    return call("var.correction", input, dim, correction, keepdim)
 
 
 @like(torch.std)
@@ -199,7 +200,8 @@ def std(
     out: Out = None,
 ) -> Tensor:
     """As `torch.std`: the correction is 1 unless it is given."""
-    return _spread("std", input, dim, unbiased, keepdim, correction)
+    dim, correction = _dim_and_correction("std", dim, unbiased, correction)
+    return call("std.correction", input, dim, correction, keepdim)
 
 
 @like(torch.var_mean)
@@ -212,7 +214,8 @@ def var_mean(
     correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """As `torch.var_mean`: the correction is 1 unless it is given."""
-    variance, average = _spread("var_mean", input, dim, unbiased, keepdim, correction)
+    dim, correction = _dim_and_correction("var_mean", dim, unbiased, correction)
+    variance, average = call_pair("var_mean.correction", input, dim, correction, keepdim)
     return variance, average
 
 
@@ -268,7 +271,7 @@ def topk(
     out: Outs = None,
 ) -> return_types.topk:
     """As `torch.topk`. The result is always sorted, and the lowest index wins a tie."""
-    return return_types.topk(tuple(call("topk", input, k, dim, largest, sorted)))
+    return return_types.topk(call_pair("topk", input, k, dim, largest, sorted))
 
 
 @like(torch.sort)
@@ -281,7 +284,7 @@ def sort(
     out: Outs = None,
 ) -> return_types.sort:
     """As `torch.sort`. It is always stable."""
-    return return_types.sort(tuple(call("sort.stable", input, stable, dim, descending)))
+    return return_types.sort(call_pair("sort.stable", input, stable, dim, descending))
 
 
 @like(torch.argsort)

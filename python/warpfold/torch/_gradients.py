@@ -107,8 +107,8 @@ def _extreme_with_index(call: Forward, gradient: Tensor, _: Tensor) -> Tensor:
 
 def _var(call: Forward, gradient: Tensor) -> Tensor:
     x, correction = call.saved[0], call.arguments["correction"]
-    freedom = torch.sym_max(call.count - (1 if correction is None else correction), 0)
-    return call.restore(gradient) * (x - x.mean(call.dims, keepdim=True)) / (freedom / 2)
+    freedom: Any = torch.sym_max(call.count - (1 if correction is None else correction), 0)
+    return (call.restore(gradient) * (x - x.mean(call.dims, keepdim=True))).div(freedom / 2)
 
 
 def _std(call: Forward, gradient: Tensor) -> Tensor:
@@ -133,7 +133,7 @@ def _vector_norm(call: Forward, gradient: Tensor) -> Tensor:
         return call.share(gradient, _equals(x.abs(), norm)) * x.sgn()
     flat = (x == 0) | (norm == 0)
     ratio = x.abs().masked_fill(flat, 1) / norm.masked_fill(norm == 0, 1)
-    return call.restore(gradient) * (x.sgn() * ratio ** (order - 1)).masked_fill(flat, 0)
+    return call.restore(gradient) * (x.sgn() * ratio.pow(order - 1)).masked_fill(flat, 0)
 
 
 def _logsumexp(call: Forward, gradient: Tensor) -> Tensor:

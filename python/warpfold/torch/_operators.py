@@ -11,7 +11,7 @@ from torch import Tensor
 from ._gradients import DERIVATIVES, Derivative, Forward
 from ._kernels import KERNELS, aten_operator
 
-_library: Any = torch.library.Library("warpfold", "DEF")
+_library: Any = torch.library.Library("warpfold", "DEF")  # type: ignore[no-untyped-call]
 
 
 class Operator:
@@ -67,7 +67,7 @@ class Operator:
         torch.library.register_autograd(self.overload, backward, setup_context=save, lib=_library)
 
 
-# No function of PyTorch's leads to the others by a way that these do not offer.
+# Only `enable` needs these; the functions reach their kernels by another overload, or not at all.
 _UNUSED = ("all", "all.dim", "any", "any.dim", "_safe_softmax")
 
 OPERATORS = {name: Operator(name) for name in KERNELS if name not in _UNUSED}

@@ -79,7 +79,7 @@ class Override:
                 f"enable: PyTorch {torch.__version__} cannot pass a call on to its own kernel; "
                 "install 2.9 or later, or call the functions of warpfold.torch"
             )
-        self._library: Any = torch.library.Library("aten", "IMPL")
+        self._library: Any = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
         self._kernels: list[object] = []
         try:
             with warnings.catch_warnings():
