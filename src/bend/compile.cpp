@@ -72,7 +72,7 @@ void check(Job& job) {
 
 void linearize_matches(Job& job) {
   const MatchLinearization level = job.switches.linearize_matches;
-  if (level != MatchLinearization::kOff) move_binders_into_arms(job.context);
+  if (level == MatchLinearization::kBindersOnly) move_binders_into_arms(job.context);
   if (level == MatchLinearization::kFull) close_arms(job.context);
 }
 

@@ -9,15 +9,14 @@ namespace {
 
 constexpr std::size_t kMostNamesListed = 8;
 
-/// The definition that a redex unfolds, or kUnreached.
+/// The definition that a redex unfolds, or kUnreached. A wire there is what eta left of a call.
 std::uint32_t callee_of(const net::Redex& redex) {
-  if (redex.left.kind == net::Kind::kReference && net::is_node(redex.right.kind)) {
-    return redex.left.value;
-  }
-  if (redex.right.kind == net::Kind::kReference && net::is_node(redex.left.kind)) {
-    return redex.right.value;
-  }
-  return net::kUnreached;
+  const auto unfolds = [](net::Tree reference, net::Tree other) {
+    return reference.kind == net::Kind::kReference &&
+           (net::is_node(other.kind) || other.kind == net::Kind::kWire);
+  };
+  if (unfolds(redex.left, redex.right)) return redex.left.value;
+  return unfolds(redex.right, redex.left) ? redex.right.value : net::kUnreached;
 }
 
 net::DefinitionGraph find_immediate_calls(const net::Book& book) {

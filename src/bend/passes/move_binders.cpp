@@ -1,4 +1,5 @@
-// Makes the arms of matches closed terms, which can then be floated and so become lazy.
+// -Olinearize-matches-alt: `λn λx switch n { 0: a; _: b }` becomes `λn switch n { 0: λx a; _: λx b
+// }`.
 #include <numeric>
 
 #include "bend/passes/passes.hpp"
@@ -11,10 +12,6 @@ namespace {
 // many more for each of its own, so that the program grows linearly. Later lets stay in place.
 constexpr std::size_t kCopyAllowance = 2048;
 constexpr std::size_t kCopyAllowancePerTerm = 2;
-
-bool is_branch(const Term& term) {
-  return term.kind == TermKind::kMatch || term.kind == TermKind::kSwitch;
-}
 
 std::size_t count_terms(Term* term) {
   std::size_t count = 0;
@@ -76,7 +73,8 @@ class BinderMover {
       spine.push_back(term);
       term = term->parts.back();
     }
-    if (is_branch(*term)) return move_into(*term, std::move(spine));
+    if (term->kind == TermKind::kMatch || term->kind == TermKind::kSwitch)
+      return move_into(*term, std::move(spine));
     if (term->kind == TermKind::kVariable) {
       if (const auto found = aliases_.find(term->id); found != aliases_.end()) {
         term->id = found->second;
@@ -189,32 +187,11 @@ class BinderMover {
   std::unordered_map<VariableId, VariableId> aliases_;  ///< Left by a `with x` that was moved.
 };
 
-void close_arms_in(Terms& terms, Term& term, Captures& captures) {
-  check_stack(term.span);
-  if (term.kind == TermKind::kVariable) captures.use(term);
-  for (const ScopedChild& child : scoped_children(term)) {
-    if (is_branch(term) && child.slot == &term.arms.front().body) captures.open();
-    captures.bind(child.binders);
-    close_arms_in(terms, **child.slot, captures);
-  }
-  if (!is_branch(term)) return;
-  for (const Binder& variable : captures.close()) {
-    term.with.push_back({variable, terms.variable(variable)});
-  }
-}
-
 }  // namespace
 
 void move_binders_into_arms(Context& context) {
   context.for_each_body([&](Definition& definition) {
     definition.body = BinderMover(context.terms, definition.body).visit(definition.body, {});
-  });
-}
-
-void close_arms(Context& context) {
-  context.for_each_body([&](Definition& definition) {
-    Captures captures;
-    close_arms_in(context.terms, *definition.body, captures);
   });
 }
 

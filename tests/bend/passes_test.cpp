@@ -1,0 +1,232 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "base/text.hpp"
+#include "bend/compile.hpp"
+#include "net/print.hpp"
+#include "net/reference_net.hpp"
+
+namespace warpfold::bend {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+CompileOptions switched(std::initializer_list<const char*> names) {
+  CompileOptions options{.warnings = WarningLevels::for_running()};
+  for (const char* name : names) options.optimisations.set(name);
+  return options;
+}
+
+net::Book book_of(const std::string& source, const CompileOptions& options = switched({})) {
+  return compile(SourceFile("t.bend", source), options).book;
+}
+
+std::string value_of(const std::string& source, const CompileOptions& options = switched({})) {
+  return net::testing::evaluate(book_of(source, options), 10'000'000).outcome();
+}
+
+std::vector<std::string> names_of(const net::Book& book) {
+  std::vector<std::string> names;
+  for (const net::Definition& definition : book.definitions) names.push_back(definition.name);
+  return names;
+}
+
+constexpr const char* kSum = R"(
+def sum(depth, key):
+  switch depth:
+    case 0:
+      return key
+    case _:
+      return sum(depth-1, key * 2) + sum(depth-1, 1 - key)
+
+def main():
+  return sum(3, 1)
+)";
+
+TEST(Passes, MakeLazyArmsAndMarkParallelCalls) {
+  const net::Book book = book_of(kSum);
+  EXPECT_EQ(net::print_book(book),
+            "@sum = (?(((a a) @sum__C0) b) b)\n\n"
+            "@main = a\n"
+            "  & @sum ~ (3 (1 a))\n\n"
+            "@sum__C0 = ({a b} ({$([*0x0000002] c) d} e))\n"
+            "  &!@sum ~ (a (c $([+] $(f e))))\n"
+            "  &!@sum ~ (b (g f))\n"
+            "  & $(d g) ~ [-0x0000001]\n");
+  EXPECT_EQ(book.definitions.back().label, "sum");
+  EXPECT_EQ(book.definitions.back().place, "t.bend:2:5");
+}
+
+TEST(Passes, NameWhatTheyLiftAfterItsOwner) {
+  const net::Book book = book_of(
+      "f n = def twice x = (* x n)\n"
+      "  fold xs = bend i = 0 { when (< i n): (List/Cons i (fork (+ i 1))); else: [] } {\n"
+      "    List/Cons: (+ (twice xs.head) xs.tail); List/Nil: 0 }\n"
+      "main = (f 4)");
+  EXPECT_THAT(names_of(book),
+              ::testing::IsSupersetOf({"f__local_0_twice", "f__bend0", "f__fold0"}));
+  for (const net::Definition& definition : book.definitions) {
+    EXPECT_EQ(definition.label == "f", definition.name.starts_with("f")) << definition.name;
+  }
+  EXPECT_EQ(net::testing::evaluate(book).outcome(), "24");
+}
+
+TEST(Passes, KeepTheMeaningOfEachForm) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"main = let x = (/ 1 0); 2", "2"},
+      {"main = let * = (/ 1 0); 2", "<division by zero>"},
+      {"main = let * = (@$x 1 7); $x", "7"},
+      {"main = let {a b} = {1 2}; (- b a)", "1"},
+      {"f x = (& x 2.0)\nmain = (== (f 1.0) (& 1.0 2.0))", "1"},
+      {"f x = (** x 2.0)\nmain = (f 3.0)", "9.0"},
+      {"f x = (<= x -1)\nmain = ((f -1), (f +0))", "(1 0)"},
+      {"f 3 = 0\nf 7 = 1\nf n = n\nmain = ((f 2), (f 3), (f 5), (f 7), (f 9))",
+       "(2 (0 (5 (1 9))))"},
+      {"f \"ab\" = 1\nf (String/Cons c *) = c\nf * = 0\nmain = ((f \"ab\"), (f \"a\"), (f \"\"))",
+       "(1 (97 0))"},
+      {"f (a, 0) = a\nf p = let (a, b) = p; b\nmain = ((f (1, 0)), (f (1, 2)))", "(1 2)"},
+      {"f a a = a\nmain = (f 1 2)", "2"},
+      {"main = let a = 1; let b = 2; match x = 5 with a = b, b = a { y: (x, y, a, b) }",
+       "(5 (5 (2 1)))"},
+      {"hvm first:\n  ((a *) a)\nmain = (first (3, 4))", "3"},
+  };
+  for (const auto& [source, value] : cases) {
+    EXPECT_EQ(value_of(source), value) << source;
+    EXPECT_EQ(value_of(source, switched({"all", "no-eta"})), value) << source;
+  }
+}
+
+TEST(Passes, LetAFunctionThatCopiesBeCopied) {
+  EXPECT_EQ(value_of("square x = (* x x)\nboth f = ((f 2), (f 3))\nmain = (both square)"), "(4 9)");
+  EXPECT_THAT(value_of("two = {1 2}\nboth f = ((+ f 1), (+ f 2))\nmain = (both two)"),
+              HasSubstr("unsafe"));
+}
+
+TEST(Passes, DoTheWorkBehindACopiedValueOnce) {
+  const auto interactions = [](const std::string& argument) {
+    return net::testing::evaluate(book_of("count 0 = 0\ncount n = (+ 1 (count (- n 1)))\n"
+                                          "add 0 x = 0\nadd n x = (+ x (add (- n 1) x))\n"
+                                          "constant = (count 100)\n"
+                                          "run m = (+ m (add 100 " +
+                                          argument + "))\nmain = (run 0)"))
+        .interactions;
+  };
+  const std::uint64_t once = interactions("(count (+ m 100))");
+  EXPECT_LT(interactions("(count 100)"), once + 20);
+  EXPECT_LT(interactions("constant"), once + 20);
+}
+
+TEST(Switches, ApplyFromLeftToRight) {
+  EXPECT_TRUE(switched({"no-all", "eta"}).optimisations.eta);
+  EXPECT_FALSE(switched({"eta", "no-all"}).optimisations.eta);
+  EXPECT_TRUE(switched({"no-all"}).optimisations.type_check);
+  EXPECT_FALSE(switched({"all"}).optimisations.check_net_size);
+  EXPECT_THAT([] { switched({"no-etta"}); },
+              ::testing::ThrowsMessage<ValueError>(HasSubstr("did you mean 'no-eta'?")));
+}
+
+TEST(Switches, PruneMergeAndInline) {
+  using ::testing::ElementsAre;
+  const std::string source = "a x = (x 1)\nb y = (y 1)\none = 1\nspare = 2\nmain = (a b one)";
+  EXPECT_THAT(names_of(book_of(source)), ElementsAre("a", "b", "one", "spare", "main"));
+  EXPECT_THAT(names_of(book_of(source, switched({"prune"}))), ElementsAre("a", "b", "one", "main"));
+  EXPECT_EQ(book_of(source, switched({"prune", "merge"})).definitions.size(), 3);
+  EXPECT_THAT(names_of(book_of(source, switched({"prune", "inline"}))),
+              ElementsAre("a", "b", "main"));
+}
+
+TEST(Switches, ChooseTheEncodingAndEta) {
+  const std::string source = "type T = A | (B x)\nmain = (T/B 7)";
+  EXPECT_EQ(value_of(source), "((@T/B/tag (7 v0)) v0)");
+  EXPECT_EQ(value_of(source, switched({"adt-scott"})), "(* ((7 v0) v0))");
+  EXPECT_EQ(value_of("main = @f @x (f x)"), "(v0 v0)");
+  EXPECT_EQ(value_of("main = @f @x (f x)", switched({"no-eta"})), "((v0 v1) (v0 v1))");
+}
+
+TEST(Switches, MovingBindersAloneKeepsRecursionOnTheFirstArgumentLazy) {
+  EXPECT_EQ(value_of(kSum, switched({"linearize-matches-alt"})), value_of(kSum));
+  const std::string delayed = "f c d = let x = (/ 1 d); if c { x } else { 1 }\nmain = (f 0 0)";
+  EXPECT_EQ(value_of(delayed), "<division by zero>");
+  EXPECT_EQ(value_of(delayed, switched({"linearize-matches-alt"})), "1");
+}
+
+TEST(EntryPoint, TakesArgumentsAndMayBeAnyDefinition) {
+  CompileOptions options = switched({});
+  options.arguments = {"(+ 1 1)", "match x = [5] { List/Cons: x.head; _: 0 }"};
+  EXPECT_EQ(value_of("def Main(a: u24, b: u24) -> u24:\n  return b - a", options), "3");
+  options.entry = "sum";
+  EXPECT_EQ(value_of(kSum, options), "8");
+  const net::Book book = book_of(kSum, options);
+  EXPECT_EQ(std::ranges::count(names_of(book), "main"), 1);
+  EXPECT_EQ(book.definitions[book.main].label, "sum");
+}
+
+TEST(Dump, ShowsTheProgramAfterEachPass) {
+  const auto dump = [](std::string_view pass) {
+    return compile(SourceFile("t.bend", "main = use y = [1]; @x (x x y)"),
+                   {.dump = std::string(pass)})
+        .dump;
+  };
+  for (const std::string_view pass : pass_names()) EXPECT_THAT(dump(pass), HasSubstr("main"));
+  EXPECT_THAT(dump("parse"), HasSubstr("use y"));
+  EXPECT_THAT(dump("expand-use"), HasSubstr("(x x [1])"));
+  EXPECT_THAT(dump("linearize-variables"), HasSubstr("let {x_2 x_3} = x;"));
+  EXPECT_THAT(dump(kLastPassOnTerms), Not(HasSubstr("[1]")));
+  EXPECT_THAT(dump("emit"), HasSubstr("@main = "));
+  EXPECT_THAT([&] { dump("emitt"); },
+              ::testing::ThrowsMessage<ValueError>(HasSubstr("did you mean 'emit'?")));
+}
+
+std::string repeat(int count, std::string (*piece)(int)) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += piece(i);
+  return text;
+}
+
+/// Each shape is a definition `f` of `count` parts, for which `(f count)` is `count`.
+const std::vector<std::string (*)(int)> kLargeShapes = {
+    [](int count) {
+      return "def f(n):\n  x = 0\n" + repeat(count, [](int) { return concat("  x += n / n\n"); }) +
+             "  return x\n";
+    },
+    [](int count) {
+      return "def f(n):\n  if n == 0:\n    return 0\n" +
+             repeat(count,
+                    [](int i) { return concat("  elif n == ", i + 1, ":\n    return n\n"); }) +
+             "  else:\n    return 0\n";
+    },
+    [](int count) {
+      return repeat(count + 1, [](int i) { return concat("f ", i, " = ", i, "\n"); }) + "f * = 0\n";
+    },
+    [](int count) {
+      return "f n = fold xs = [" + repeat(count, [](int) { return concat("1,"); }) +
+             "] { List/Cons: (+ xs.head xs.tail); List/Nil: 0 }\n";
+    },
+    [](int count) {
+      return "Id/bind x k = ((undefer k) x)\ndef f(n):\n  with Id:\n    x = 0\n" +
+             repeat(count, [](int) { return concat("    x <- x + 1\n"); }) + "    return x\n";
+    },
+};
+
+TEST(LargeDefinitions, GiveNetsOfLinearSize) {
+  for (const auto shape : kLargeShapes) {
+    const auto nodes = [&](int count) {
+      const net::Book book = book_of(concat(shape(count), "main = (+ 0 (f ", count, "))"));
+      EXPECT_EQ(net::testing::evaluate(book).outcome(), concat(count)) << shape(2);
+      std::size_t total = 0;
+      for (const net::Definition& each : book.definitions) total += each.net.nodes.size();
+      return total;
+    };
+    EXPECT_LE(nodes(2000), 11 * nodes(200)) << shape(2);
+  }
+}
+
+TEST(LargeDefinitions, MayHoldALongString) {
+  const std::string text(100'000, 'x');
+  const net::Book book = book_of("text = \"" + text + "\"\nmain = 1");
+  EXPECT_GT(book.definitions.size(), text.size() / 64);
+}
+
+}  // namespace
+}  // namespace warpfold::bend
