@@ -296,6 +296,8 @@ TEST(Syntax, ExplainsErrorsInBlocks) {
       {"return §List/Cons(head = 1)", "also needs 'tail'"},
       {"return List/Cons(1, §head = 2)", "given twice"},
       {"return List/Cons(head = 1, §2)", "cannot follow a named one"},
+      {"if a:\n  def g(y):\n    return y\n  x = 1\nelse:\n  x = §g(y = 1)\nreturn x",
+       "none is called 'g'"},
       {"return §List/Cans { head: 1 }", "did you mean 'List/Cons'?"},
   };
   for (const auto& [text, message] : kErrors) expect_error(in_def(text), message);

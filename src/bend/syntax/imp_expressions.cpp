@@ -237,12 +237,10 @@ Term* ImpExpressions::finish_call(Term* function, const std::vector<Term*>& argu
     throw SourceError(names[0].span, "only a call of a definition by its name can name arguments");
   }
   NamedCall named{term, std::move(names)};
-  const auto local = std::ranges::find(parser_.locals.rbegin(), parser_.locals.rend(),
-                                       function->name, &Callee::name);
-  if (local == parser_.locals.rend()) {
-    parser_.named_calls.push_back(std::move(named));
+  if (const std::vector<std::string>* parameters = parser_.locals.find(function->name)) {
+    order_arguments(named, *parameters);
   } else {
-    order_arguments(named, local->parameters);
+    parser_.named_calls.push_back(std::move(named));
   }
   return term;
 }

@@ -102,7 +102,7 @@ class ImpStatements {
     result.type = function_type(std::move(types), std::move(returned));
     result.checked = checked.value_or(result.checked);
 
-    if (!top_level) parser_.locals.push_back({result.name, parameter_names(rule)});
+    if (!top_level) parser_.locals.add(result.name, parameter_names(rule));
     const Lowered body = block(indentation, "after the head of the definition", top_level);
     if (body.effect != Effect::kReturns) {
       throw SourceError(body.span, in_quotes(result.name) +
@@ -139,7 +139,7 @@ class ImpStatements {
   Lowered block(Indentation head, std::string_view after, bool top_level = false) {
     scanner_.expect(":", after);
     Block lines(scanner_, head, "a statement");
-    const std::size_t outer_locals = parser_.locals.size();
+    const std::size_t outer_locals = parser_.locals.count();
     Chain chain;
     for (;;) {
       Lowered last = statement(lines.indentation(), chain);
@@ -153,7 +153,7 @@ class ImpStatements {
       if (last.effect == Effect::kDeclares) {
         throw SourceError(last.span, "a block cannot end with this; add a 'return' after it");
       }
-      parser_.locals.resize(outer_locals);
+      parser_.locals.keep(outer_locals);
       last.term = chain.finish(last.term);
       return last;
     }

@@ -14,6 +14,20 @@ std::vector<std::string> parameter_names(const Rule& rule) {
   return names;
 }
 
+void LocalDefinitions::add(const std::string& name, std::vector<std::string> parameters) {
+  names_.push_back(name);
+  parameters_[name].push_back(std::move(parameters));
+}
+
+const std::vector<std::string>* LocalDefinitions::find(const std::string& name) const {
+  const auto found = parameters_.find(name);
+  return found == parameters_.end() || found->second.empty() ? nullptr : &found->second.back();
+}
+
+void LocalDefinitions::keep(std::size_t count) {
+  for (; names_.size() > count; names_.pop_back()) parameters_[names_.back()].pop_back();
+}
+
 void order_arguments(const NamedCall& named, const std::vector<std::string>& parameters) {
   std::vector<Term*>& parts = named.call->parts;
   const std::string function = in_quotes(parts[0]->name);

@@ -31,22 +31,35 @@ struct Module {
 
 Module parse_module(const SourceFile& file, Terms& terms);
 
-/// What a call needs to know of a function to name its arguments.
-struct Callee {
-  std::string name;
-  std::vector<std::string> parameters;  ///< One that is a pattern has an empty name.
-};
-
+/// The names that a call can give to arguments. A parameter that is a pattern has an empty one.
 std::vector<std::string> parameter_names(const Rule& rule);
 
 /// Puts the arguments in the order of `parameters`.
 void order_arguments(const NamedCall& named, const std::vector<std::string>& parameters);
 
+/// The parameters of the local definitions that are in sight.
+class LocalDefinitions {
+ public:
+  void add(const std::string& name, std::vector<std::string> parameters);
+
+  /// Of the innermost one with this name, or null.
+  const std::vector<std::string>* find(const std::string& name) const;
+
+  std::size_t count() const { return names_.size(); }
+
+  /// Forgets all but the first `count`.
+  void keep(std::size_t count);
+
+ private:
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::vector<std::vector<std::string>>> parameters_;
+};
+
 struct Parser {
   Scanner scanner;
   Terms& terms;
   std::vector<NamedCall> named_calls{};
-  std::vector<Callee> locals{};  ///< The local definitions in sight, the innermost last.
+  LocalDefinitions locals{};
   std::uint32_t made_up_names = 0;
 
   /// A variable that no text can name.
