@@ -17,6 +17,8 @@ def run(*command, cwd, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     if shutil.which("ccache"):
         environment["CMAKE_CXX_COMPILER_LAUNCHER"] = "ccache"
+        # The cache knows a compiler by name, and the build back end would call it g++.
+        environment.setdefault("CXX", "c++")
     done = subprocess.run(
         command, cwd=cwd, env=environment | variables, capture_output=True, text=True
     )
