@@ -78,6 +78,8 @@ TEST(Types, ErrorsNameThePlaceAndBothTypes) {
       {"def f(x: _) -> _:\n  return x(x)",
        "2:12: expected _a, but found _a -> _b; a type cannot contain itself"},
       {"def f(g: _) -> _:\n  return (g(1), g(\"\"))", "2:19: expected u24, but found String"},
+      {"def checked f(x):\n  return (x + 1, String/equals(x, x))",
+       "2:32: expected String, but found u24"},
       {"g : _ = 1.5\nf : String = g", "2:14: expected String, but found f24"},
       {"def unchecked g(x: u24) -> u24:\n  return x\ndef checked f():\n  return g(\"\")",
        "4:12: expected u24, but found String"},
@@ -133,7 +135,8 @@ TEST(Types, AcceptsWhatBendAccepts) {
 
 TEST(Types, AcceptsMoreThanBendWhereAnnotationsAllowIt) {
   const char* const cases[] = {
-      "def f(x) -> (u24, String):\n  return (x + 1, String/Cons(1, x))",
+      "def f(x: Any) -> (u24, String):\n  return (x + 1, String/Cons(1, x))",
+      "def f(n: u24) -> Any:\n  if n:\n    return (f(n - 1), f(n - 1))\n  else:\n    return 0",
       "def f(x: T, n: u24) -> u24:\n  return f((x, x), n)",
       "def f() -> (u24, (u24, u24)):\n  return (1, 2, 3)",
   };
@@ -173,8 +176,8 @@ TEST(Types, SharedPartsAreVisitedOnce) {
   const std::string doubling = "def f(a: _, b: u24, c: u24) -> _:\n" +
                                repeated("  a = (a, a)\n  b = (b, b)\n  c = (c, c)\n", 200);
   EXPECT_EQ(errors_in(doubling + "  return [a, b, c]"), "");
-  EXPECT_EQ(errors_in("any = 0\ndef f(c: u24) -> _:\n  (a, b) = (any, 1)\n" +
-                      repeated("  c = (c, c)\n", 200) + "  return [c, any]"),
+  EXPECT_EQ(errors_in("any = 0\ndef f() -> _:\n  a = any\n  b = 1\n" +
+                      repeated("  a = (a, a)\n  b = (b, b)\n", 200) + "  return [a, b]"),
             "");
   const std::string error = errors_in(doubling + "  return a + 1");
   EXPECT_THAT(error, HasSubstr("602:10: expected a number, but found (((("));

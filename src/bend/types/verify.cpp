@@ -10,6 +10,14 @@ bool is_name(const Term& term) {
   return term.kind == TermKind::kVariable || term.kind == TermKind::kReference;
 }
 
+bool is_all_any(const Type& type) {
+  const Type* rest = &type;
+  while (rest->kind == TypeKind::kFunction && rest->parts[0].kind == TypeKind::kAny) {
+    rest = &rest->parts[1];
+  }
+  return rest->kind == TypeKind::kAny;
+}
+
 /// Throws the first Mismatch.
 class Verifier {
  public:
@@ -181,8 +189,13 @@ void verify_group(std::span<const Definition* const> group, Environment& environ
     const TypeGraph::Deeper deeper(environment.graph);
     for (const Definition* definition : group) {
       Substitution substitution{.rigid = true};
-      types.push_back(environment.convert(definition->type, substitution));
-      if (has_holes(definition->type)) environment.set_global(definition->name, types.back());
+      // With no annotation at all, `checked` asks whether the body has any type.
+      const bool is_bare = is_all_any(definition->type);
+      types.push_back(is_bare ? environment.graph.variable()
+                              : environment.convert(definition->type, substitution));
+      if (is_bare || has_holes(definition->type)) {
+        environment.set_global(definition->name, types.back());
+      }
     }
     for (std::size_t index = 0; index < group.size(); ++index) {
       try {
@@ -196,9 +209,9 @@ void verify_group(std::span<const Definition* const> group, Environment& environ
   // What was inferred from a faulty definition would only cause more errors in its callers.
   for (std::size_t index = 0; index < group.size(); ++index) {
     const Definition& definition = *group[index];
-    if (!has_holes(definition.type)) continue;
-    environment.set_global(definition.name, failed ? environment.declared_type(definition)
-                                                   : environment.graph.generalise(types[index]));
+    const bool is_inferred = !failed && has_holes(definition.type);
+    environment.set_global(definition.name, is_inferred ? environment.graph.generalise(types[index])
+                                                        : environment.declared_type(definition));
   }
 }
 
