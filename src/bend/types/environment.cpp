@@ -7,7 +7,7 @@
 namespace warpfold::bend::types {
 namespace {
 
-// Ordinary programs take about ten steps for each term.
+// A term costs steps in proportion to the size of its type.
 constexpr std::size_t kStepsPerTerm = 256;
 constexpr std::size_t kSpareSteps = std::size_t{1} << 23;
 
