@@ -27,6 +27,7 @@ enum class DeviceAttribute : unsigned {
   kMajor = 75,
   kMinor = 76,
   kSharedBytesPerMultiprocessor = 81,
+  kConcurrentManagedAccess = 89,
   kSharedBytesPerBlockOptIn = 97,
   kMemoryPools = 115,
   kClusterLaunch = 120,
@@ -42,6 +43,7 @@ enum class FunctionAttribute : unsigned {
 enum class LaunchAttributeId : unsigned { kClusterDimension = 4, kProgrammaticSerialization = 6 };
 enum class CaptureMode : unsigned { kGlobal = 0, kThreadLocal = 1, kRelaxed = 2 };
 enum class CaptureStatus : unsigned { kNone = 0, kActive = 1, kInvalidated = 2 };
+enum class Limit : unsigned { kStackBytes = 0 };
 enum class PoolAttribute : unsigned { kReleaseThreshold = 4 };
 
 inline constexpr unsigned kStreamNonBlocking = 1;
@@ -49,6 +51,7 @@ inline constexpr unsigned kUserObjectNoDestructorSync = 1;
 inline constexpr unsigned kGraphUserObjectMove = 1;
 inline constexpr unsigned kAllocationPinned = 1;
 inline constexpr unsigned kLocationDevice = 1;
+inline constexpr unsigned kAttachGlobal = 1;
 
 using Address = unsigned long long;
 using Id = unsigned long long;
@@ -102,6 +105,8 @@ using GetProcAddress = Result (*)(const char*, void**, int, std::uint64_t, unsig
   X(cuCtxGetCurrent, 4000, Context*)                                                              \
   X(cuCtxPushCurrent, 4000, Context)                                                              \
   X(cuCtxPopCurrent, 4000, Context*)                                                              \
+  X(cuCtxGetLimit, 3010, std::size_t*, Limit)                                                     \
+  X(cuCtxSetLimit, 3010, Limit, std::size_t)                                                      \
   X(cuLibraryLoadData, 12000, Library*, const void*, unsigned*, void**, unsigned, unsigned*,      \
     void**, unsigned)                                                                             \
   X(cuLibraryGetKernel, 12000, LibraryKernel*, Library, const char*)                              \
@@ -112,6 +117,8 @@ using GetProcAddress = Result (*)(const char*, void**, int, std::uint64_t, unsig
   X(cuLaunchKernelEx, 11060, const LaunchConfig*, Function, void**, void**)                       \
   X(cuMemGetInfo, 3020, std::size_t*, std::size_t*)                                               \
   X(cuMemAlloc, 3020, Address*, std::size_t)                                                      \
+  X(cuMemAllocManaged, 6000, Address*, std::size_t, unsigned)                                     \
+  X(cuMemPrefetchAsync, 8000, Address, std::size_t, int, Stream)                                  \
   X(cuMemFree, 3020, Address)                                                                     \
   X(cuMemPoolCreate, 11020, Pool*, const PoolProperties*)                                         \
   X(cuMemPoolSetAttribute, 11020, Pool, PoolAttribute, void*)                                     \

@@ -1,6 +1,7 @@
 #include "net/machine.hpp"
 
 #include "net/cpu/engine.hpp"
+#include "net/cuda/engine.hpp"
 #include "net/lower/lower.hpp"
 #include "net/passage.hpp"
 #include "warpfold/device/net/rules.hpp"
@@ -12,7 +13,7 @@ Machine::Machine(const Book& book, Settings settings)
   program_ = settings_.engine == EngineKind::kReference ? plain_program(book)
                                                         : fused_program(book, settings_.profile);
   lowering_seconds_ = seconds_since(job_.start);
-  engine_ = make_cpu_engine(job_);
+  engine_ = settings_.engine == EngineKind::kCuda ? make_cuda_engine(job_) : make_cpu_engine(job_);
 }
 
 Machine::~Machine() = default;

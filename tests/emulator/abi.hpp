@@ -45,6 +45,7 @@ struct Host {
   void* (*shared_memory)(int cluster_rank);
   void (*yield)();
   void (*fail)(const char* reason);
+  void (*exit_thread)();
 };
 
 /// A kernel's shared object exports one of these, as `warpfold_emulator_entry`.

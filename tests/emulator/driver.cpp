@@ -67,6 +67,7 @@ void cuDeviceGetAttribute(int* value, cu::DeviceAttribute attribute, int device)
       {kMinor, card.architecture % 10},
       {kSharedBytesPerMultiprocessor, card.shared_bytes_per_multiprocessor},
       {kSharedBytesPerBlockOptIn, card.shared_bytes_per_block},
+      {kConcurrentManagedAccess, 1},
       {kMemoryPools, settings().pools},
       {kClusterLaunch, card.has_clusters()}};
   *value = values.at(attribute);
@@ -88,6 +89,19 @@ void cuCtxPushCurrent(const Card* context) {
 void cuCtxPopCurrent(const Card** context) {
   *context = &card_of(current_device());
   context_stack().pop_back();
+}
+
+// It is only remembered: a fiber's stack has one size.
+std::size_t& stack_limit() {
+  static std::map<int, std::size_t> limits;
+  return limits.try_emplace(current_device(), 1024).first->second;
+}
+
+void cuCtxGetLimit(std::size_t* value, cu::Limit /*limit*/) { *value = stack_limit(); }
+
+void cuCtxSetLimit(cu::Limit /*limit*/, std::size_t value) {
+  forbid_during_capture();
+  stack_limit() = value;
 }
 
 // Kernels.
@@ -150,6 +164,16 @@ void cuMemGetInfo(std::size_t* free, std::size_t* total) {
 void cuMemAlloc(void** memory, std::size_t bytes) {
   forbid_during_capture();
   *memory = allocate(current_device(), bytes);
+}
+
+void cuMemAllocManaged(void** memory, std::size_t bytes, unsigned /*flags*/) {
+  cuMemAlloc(memory, bytes);
+}
+
+void cuMemPrefetchAsync(void* memory, std::size_t bytes, int device, cu::Stream /*stream*/) {
+  card_of(device);
+  require(bytes != 0, Code::kInvalidValue, "invalid argument");
+  check_range(memory, bytes);
 }
 
 void cuMemFree(void* memory) {

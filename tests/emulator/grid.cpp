@@ -215,19 +215,9 @@ void* shared_memory(int rank) {
   return blocks[rank].shared.data();
 }
 
-Host host = {
-    {},    {},  {}, {}, warp_collective, block_barrier, cluster_arrive, cluster_wait, shared_memory,
-    yield, fail};
-
-void run_thread() {
+void exit_thread() {
   Thread& thread = *current;
   Block& block = *thread.warp->block;
-  if (!std::exchange(block.started, true) && !is_poisoned(block.shared)) {
-    fail("a write to the shared memory of a block that had not started");
-  }
-
-  grid.kernel->run(parameter);
-
   make_ready(*thread.warp, thread.warp->leave(thread.lane));
   if (--block.alive == 0) poison(block.shared);
   open_block_barrier_if_full(block);
@@ -235,6 +225,28 @@ void run_thread() {
   if (thread.cluster_phase == cluster_phase) --cluster_arrived;
   open_cluster_barrier_if_full();
   wait();
+}
+
+Host host = {{},
+             {},
+             {},
+             {},
+             warp_collective,
+             block_barrier,
+             cluster_arrive,
+             cluster_wait,
+             shared_memory,
+             yield,
+             fail,
+             exit_thread};
+
+void run_thread() {
+  Block& block = *current->warp->block;
+  if (!std::exchange(block.started, true) && !is_poisoned(block.shared)) {
+    fail("a write to the shared memory of a block that had not started");
+  }
+  grid.kernel->run(parameter);
+  exit_thread();
 }
 
 void prepare_thread(int slot, ScheduledWarp& warp, int index) {

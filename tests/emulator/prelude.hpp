@@ -27,6 +27,9 @@ using Mask = unsigned;
 #endif
 inline constexpr int kLanes = 8 * sizeof(Mask);
 
+// Each thread has a clock of its own, which moves only when it is read and when the thread sleeps.
+inline long long clocks[1024];
+
 inline int lane() { return host->thread_index.x % kLanes; }
 
 template <class T>
@@ -87,10 +90,15 @@ extern "C" {
 inline void* warpfold_host_shared_memory(int rank) { return wfe::host->shared_memory(rank); }
 inline void warpfold_host_cluster_arrive() { wfe::host->cluster_arrive(); }
 inline void warpfold_host_cluster_wait() { wfe::host->cluster_wait(); }
+inline void warpfold_host_exit_thread() { wfe::host->exit_thread(); }
 }
 
 inline void __trap() { wfe::host->fail("__trap() was called"); }
-inline void __nanosleep(unsigned) { wfe::host->yield(); }
+inline long long clock64() { return wfe::clocks[threadIdx.x] += 64; }
+inline void __nanosleep(unsigned nanoseconds) {
+  wfe::clocks[threadIdx.x] += 32LL * nanoseconds;
+  wfe::host->yield();
+}
 inline void __threadfence() { wfe::host->yield(); }
 inline void __threadfence_block() { wfe::host->yield(); }
 

@@ -25,11 +25,7 @@
 
 namespace warpfold::net {
 
-#ifdef WARPFOLD_NET_KERNEL
-WARPFOLD_NET_INLINE bool interrupted(Worker& worker) { return must_stop(worker); }
-#else
 WARPFOLD_NET_INLINE bool interrupted(Worker& worker) { return reached_limit(worker); }
-#endif
 
 using Cell = Port*;
 

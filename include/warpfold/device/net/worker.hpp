@@ -112,6 +112,7 @@ struct Worker {
   Fault fault;
   uint32 culprit;  ///< The definition at fault, or kNoDefinition.
   bool halted;
+  uint32 deadline;  ///< In a kernel, the worker also stops when the clock's low half passes this.
 };
 
 #ifdef __CUDA_ARCH__
@@ -136,10 +137,10 @@ WARPFOLD_NET_INLINE uint32 add_shared(uint32* word, uint32 value) {
 WARPFOLD_NET_INLINE void set_current(Worker& worker, uint32 definition) {
   worker.current = definition;
 }
-WARPFOLD_NET_INLINE bool reached_limit(const Worker& worker) {
+WARPFOLD_NET_INLINE uint64 stack_position() {
   uint64 position;
   asm volatile("stacksave.u64 %0;" : "=l"(position));
-  return position < worker.stack_limit;
+  return position;
 }
 #else
 template <class Word>
@@ -164,10 +165,16 @@ WARPFOLD_NET_INLINE uint64 stack_position() {
   return reinterpret_cast<uint64>(__builtin_frame_address(0));
 #endif
 }
-WARPFOLD_NET_INLINE bool reached_limit(const Worker& worker) {
-  return stack_position() < __atomic_load_n(&worker.stack_limit, __ATOMIC_RELAXED);
-}
 #endif
+
+WARPFOLD_NET_INLINE bool reached_limit(const Worker& worker) {
+#ifdef WARPFOLD_NET_KERNEL
+  const auto overdue = static_cast<int32>(static_cast<uint32>(clock64()) - worker.deadline);
+  return (stack_position() < worker.stack_limit) | (overdue > 0);
+#else
+  return stack_position() < __atomic_load_n(&worker.stack_limit, __ATOMIC_RELAXED);
+#endif
+}
 
 /// Returns a list of free cells, each with the address of the next in its first word. A kernel
 /// defines WARPFOLD_NET_KERNEL, and this function.
@@ -212,7 +219,11 @@ WARPFOLD_NET_INLINE bool has_redexes(const Worker& worker) {
 }
 
 WARPFOLD_NET_INLINE void tally(Worker& worker, uint32 definition, uint32 calls) {
+#ifdef WARPFOLD_NET_KERNEL
+  atomicAdd(worker.calls + definition, uint64{calls});  // Lanes share their counts.
+#else
   worker.calls[definition] += calls;
+#endif
   set_current(worker, definition);
 }
 
