@@ -115,6 +115,15 @@ TEST(Passes, DoTheWorkBehindACopiedValueOnce) {
   const std::uint64_t once = interactions("(count (+ m 100))");
   EXPECT_LT(interactions("(count 100)"), once + 20);
   EXPECT_LT(interactions("constant"), once + 20);
+  EXPECT_LT(interactions("(let x = constant; match [] { List/Nil: (+ x x); _: m })"), once + 50);
+}
+
+TEST(Passes, KeepClosedArmsLazyAfterACallThatCopies) {
+  const std::string source =
+      "type T = A | B\npick n = if (* n n) { T/A } else { T/B }\nover n = (/ 1 n)\n"
+      "f n = match (pick n) { T/A: (over 0); T/B: 2 }\nmain = (f 0)";
+  EXPECT_EQ(value_of(source), "2");
+  EXPECT_EQ(value_of(source, switched({"adt-scott"})), "2");
 }
 
 TEST(Switches, ApplyFromLeftToRight) {
@@ -226,6 +235,8 @@ TEST(LargeDefinitions, MayHoldALongString) {
   const std::string text(100'000, 'x');
   const net::Book book = book_of("text = \"" + text + "\"\nmain = 1");
   EXPECT_GT(book.definitions.size(), text.size() / 64);
+  EXPECT_THAT([&] { book_of(concat("main = \"", text, text, text, "\"")); },
+              ::testing::ThrowsMessage<SourceError>(HasSubstr("the limit is 250000")));
 }
 
 }  // namespace

@@ -69,7 +69,8 @@ class Emitter {
     }
     bindings_.resize(net_.wire_count);
     result = net::rebuild(net_, std::move(bindings_));
-    return result.nodes.size() == net_.nodes.size();
+    // A tree that leads back into itself comes out as a redex of its own.
+    return result.redexes.size() == net_.redexes.size();
   }
 
  private:

@@ -6,6 +6,9 @@
 namespace warpfold::bend {
 namespace {
 
+// Each element is a level of the tree for the passes that follow.
+constexpr std::size_t kMaxLiteralLength = 250'000;
+
 class Encoder {
  public:
   explicit Encoder(Context& context)
@@ -110,6 +113,11 @@ void check_tags_are_free(Context& context) {
 
 void encode_literal(Terms& terms, Term& term) {
   const bool is_string = term.kind == TermKind::kString;
+  const std::size_t length = term.text.size() + term.parts.size();
+  if (length > kMaxLiteralLength) {
+    throw SourceError(term.span, concat("this literal has ", length, " elements, and the limit is ",
+                                        kMaxLiteralLength, "; split it, or read it from a file"));
+  }
   if (is_string) {
     for (const char32_t letter : term.text)
       term.parts.push_back(make_u24(terms, letter, term.span));

@@ -48,17 +48,11 @@ Summary summarise(const Term& term) {
   return summary;
 }
 
-/// `((f a) b)` becomes `(f a b)`: a call is floated whole or not at all.
-void flatten_call(Term& term) {
-  if (term.kind != TermKind::kApply || term.parts[0]->kind != TermKind::kApply) return;
-  std::vector<Term*> parts;
-  Term* head = &term;
-  for (; head->kind == TermKind::kApply; head = head->parts[0]) {
-    parts.insert(parts.end(), head->parts.rbegin(), head->parts.rend() - 1);
-  }
-  parts.push_back(head);
-  term.parts.assign(parts.rbegin(), parts.rend());
-}
+struct Child {
+  Term** slot = nullptr;
+  Summary summary{};
+  bool is_copied = false;
+};
 
 class Floater {
  public:
@@ -69,10 +63,8 @@ class Floater {
     definition_ = &definition;
     float_count_ = 0;
     definition_size_ = 0;
-    for_each_term(definition.body, [&](Term& term) {
-      flatten_call(term);
-      definition_size_ += summarise(term).size;
-    });
+    for_each_term(definition.body,
+                  [&](const Term& term) { definition_size_ += summarise(term).size; });
     visit(*definition.body);
   }
 
@@ -133,26 +125,29 @@ class Floater {
     summary.recurs =
         body->kind == TermKind::kReference && sharing_.on_one_cycle(body->name, definition_->name);
 
-    std::vector<std::pair<Term**, Summary>> children;
-    for_each_child(*body, [&](Term*& child) { children.emplace_back(&child, Summary{}); });
+    std::vector<Child> children;
+    for_each_child(*body, [&](Term*& slot) { children.push_back({&slot}); });
+    const std::vector<bool> copied = sharing_.find_copied_parts(*body);
+    for (std::size_t i = 0; i < copied.size(); ++i) children[i].is_copied = copied[i];
     if (body->kind == TermKind::kApply) std::ranges::reverse(children);
-    for (auto& [slot, child] : children) {
-      child = visit(**slot);
-      summary.add(child);
+    for (Child& child : children) {
+      child.summary = visit(**child.slot);
+      summary.add(child.summary);
     }
-    for (const auto& [slot, child] : children) {
-      if (!child.is_closed() || child.size == 0 || must_be_shared(*body, **slot, child)) continue;
+    for (const Child& child : children) {
+      if (!may_float(child)) continue;
       const bool too_large = (summary.is_closed() ? summary.size : definition_size_) > kSizeAim;
-      if (!float_if_needed(*slot, too_large)) continue;
-      summary.size -= child.size;
-      definition_size_ -= child.size;
+      if (!float_if_needed(*child.slot, too_large)) continue;
+      summary.size -= child.summary.size;
+      definition_size_ -= child.summary.size;
     }
     return summary;
   }
 
   // Unless it is delayed to end a recursion, a computation runs before its result is copied.
-  bool must_be_shared(const Term& parent, const Term& child, const Summary& summary) const {
-    return !summary.recurs && sharing_.is_computation(child) && sharing_.may_copy(parent, &child);
+  bool may_float(const Child& child) const {
+    if (!child.summary.is_closed() || child.summary.size == 0) return false;
+    return child.summary.recurs || !child.is_copied || !sharing_.is_computation(**child.slot);
   }
 
   bool float_if_needed(Term*& slot, bool too_large) {

@@ -65,8 +65,8 @@ void linearize_variables(Context& context);
 /// Spells out lists and strings as constructors.
 void encode_literals(Context& context);
 
-/// Where a reference to a computation with no parameters may be copied, makes it a call, so that
-/// the work is done once.
+/// Flattens calls. Where a reference to a computation with no parameters may be copied, makes it a
+/// call, so that the work is done once.
 void share_constants(Context& context);
 
 /// Moves closed subterms to definitions of their own, which are unfolded only when needed.

@@ -10,10 +10,32 @@ bool is_copy(const Term& term) {
   return term.kind == TermKind::kLet && term.pattern.kind == PatternKind::kSuperposition;
 }
 
-const Term& head_of(const Term& term) {
-  const Term* head = &term;
-  while (head->kind == TermKind::kApply) head = head->parts[0];
-  return *head;
+/// `λtag switch tag { ... }`, which a match gives to its value.
+bool is_tag_test(const Term& term) {
+  if (term.kind != TermKind::kLambda || term.parts[0]->kind != TermKind::kSwitch) return false;
+  return term.pattern.id != 0 && term.parts[0]->parts[0]->id == term.pattern.id;
+}
+
+std::size_t arity_of(const Definition& definition) {
+  if (definition.net) return 1;
+  std::size_t arity = 0;
+  for (const Term* term = definition.body; term->kind == TermKind::kLambda || is_copy(*term);
+       term = term->parts.back()) {
+    if (term->kind == TermKind::kLambda) ++arity;
+  }
+  return arity;
+}
+
+/// `((f a) b)` becomes `(f a b)`: a call is floated whole or not at all.
+void flatten_call(Term& term) {
+  if (term.kind != TermKind::kApply || term.parts[0]->kind != TermKind::kApply) return;
+  std::vector<Term*> parts;
+  Term* head = &term;
+  for (; head->kind == TermKind::kApply; head = head->parts[0]) {
+    parts.insert(parts.end(), head->parts.rbegin(), head->parts.rend() - 1);
+  }
+  parts.push_back(head);
+  term.parts.assign(parts.rbegin(), parts.rend());
 }
 
 }  // namespace
@@ -43,34 +65,49 @@ Sharing::Sharing(const Context& context)
     : context_(context), index_(index_definitions(context.program)) {
   const net::DefinitionGraph references = find_references(context.program, index_);
   component_ = net::find_call_order(references).component;
-  copies_ = find_leading_to(context.program, references, is_copy);
+  const std::vector<bool> copies = find_leading_to(context.program, references, is_copy);
+  for (std::size_t i = 0; i < copies.size(); ++i) {
+    copied_arity_.push_back(copies[i] ? arity_of(context.program.definitions[i]) : 0);
+  }
 }
 
 bool Sharing::is_computation(const Term& term) const {
   if (term.kind == TermKind::kApply) {
-    const Term& head = head_of(term);
+    const Term& head = *term.parts[0];
     return head.kind != TermKind::kReference || context_.constructor_named(head.name) == nullptr;
   }
   return term.kind == TermKind::kOperation || term.kind == TermKind::kLet ||
          term.kind == TermKind::kSwitch;
 }
 
-bool Sharing::may_copy(const Term& parent, const Term* child) const {
-  if (is_copy(parent)) return child == parent.parts[0];
-  if (parent.kind != TermKind::kApply || child == parent.parts[0]) return false;
-  const Term& head = head_of(parent);
-  // What follows a switch goes to its arms.
-  if (head.kind != TermKind::kReference) return head.kind == TermKind::kSwitch;
-  const auto callee = index_.find(head.name);
-  return callee != index_.end() && copies_[callee->second];
+std::vector<bool> Sharing::find_copied_parts(const Term& parent) const {
+  if (is_copy(parent)) return {true, false};
+  std::vector<bool> copied(parent.parts.size());
+  if (parent.kind != TermKind::kApply) return copied;
+
+  // Arguments past a function's parameters go to its result, and may be the arms of a match.
+  const Term& head = *parent.parts[0];
+  const auto callee = head.kind == TermKind::kReference ? index_.find(head.name) : index_.end();
+  const std::size_t arity = callee == index_.end() ? 0 : copied_arity_[callee->second];
+  bool goes_to_arms = head.kind == TermKind::kSwitch;
+  for (std::size_t i = 1; i < copied.size(); ++i) {
+    copied[i] = goes_to_arms || i <= arity;
+    goes_to_arms |= is_tag_test(*parent.parts[i]);
+  }
+  return copied;
 }
 
 bool Sharing::on_one_cycle(const std::string& first, const std::string& second) const {
-  return component_[index_.at(first)] == component_[index_.at(second)];
+  const auto one = index_.find(first);
+  const auto other = index_.find(second);
+  return one != index_.end() && other != index_.end() &&
+         component_[one->second] == component_[other->second];
 }
 
 // A reference at the end of a wire stays folded, but `(f__now *)` is unfolded at once.
 void share_constants(Context& context) {
+  context.for_each_body(
+      [](const Definition& definition) { for_each_term(definition.body, flatten_call); });
   const Sharing sharing(context);
   DefinitionIndex index = index_definitions(context.program);
   std::unordered_set<std::string> defined;
@@ -86,11 +123,13 @@ void share_constants(Context& context) {
   };
   context.for_each_body([&](const Definition& definition) {
     for_each_term(definition.body, [&](Term& parent) {
-      for (Term*& child : parent.parts) {
-        if (child->kind != TermKind::kReference) continue;
+      const std::vector<bool> copied = sharing.find_copied_parts(parent);
+      for (std::size_t i = 0; i < copied.size(); ++i) {
+        Term*& child = parent.parts[i];
+        if (!copied[i] || child->kind != TermKind::kReference) continue;
         const Definition& constant = context.program.definitions[index.at(child->name)];
         if (constant.body != nullptr && sharing.is_computation(*constant.body) &&
-            sharing.may_copy(parent, child) &&
+
             !sharing.on_one_cycle(constant.name, written_name(definition))) {
           call_now(child, constant);
         }

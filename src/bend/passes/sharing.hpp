@@ -5,7 +5,7 @@
 
 namespace warpfold::bend {
 
-/// Knows the definitions that exist when it is made. Variables must be linear.
+/// Knows the definitions that exist when it is made. Variables must be linear, and calls flat.
 class Sharing {
  public:
   explicit Sharing(const Context& context);
@@ -13,8 +13,9 @@ class Sharing {
   /// Whether a term does work when it is unfolded, unlike a function, a number or plain data.
   bool is_computation(const Term& term) const;
 
-  /// Whether `parent` copies its child, or gives it to a function that copies values.
-  bool may_copy(const Term& parent, const Term* child) const;
+  /// For each part, whether `parent` copies it, or gives it to the arms of a match or to a function
+  /// that copies values.
+  std::vector<bool> find_copied_parts(const Term& parent) const;
 
   /// Whether each of two definitions leads to the other.
   bool on_one_cycle(const std::string& first, const std::string& second) const;
@@ -23,7 +24,7 @@ class Sharing {
   const Context& context_;
   DefinitionIndex index_;
   std::vector<std::uint32_t> component_;
-  std::vector<bool> copies_;
+  std::vector<std::size_t> copied_arity_;  ///< The number of parameters, or 0 if it copies nothing.
 };
 
 /// For each definition, whether it leads to a term that `holds` accepts, or to an inline net
