@@ -25,6 +25,7 @@ void report_repeated(Context& context, const std::string& name, const std::vecto
 }  // namespace
 
 void check_unscoped(Context& context) {
+  if (!context.has(TermKind::kUnscoped)) return;
   context.for_each_body([&](const Definition& definition) {
     std::map<std::string, Places> variables;
     for_each_term(definition.body, [&](const Term& term) {

@@ -55,6 +55,11 @@ class Context {
     }
   }
 
+  /// Resolving names notes each kind of term that it meets, so that a pass can skip a program that
+  /// has no work for it. An unscoped binder counts as a kUnscoped term.
+  void note(TermKind kind) { kinds_ |= 1U << static_cast<unsigned>(kind); }
+  bool has(TermKind kind) const { return (kinds_ >> static_cast<unsigned>(kind) & 1U) != 0; }
+
   Program program;
   Terms& terms;
   Diagnostics& diagnostics;
@@ -66,6 +71,7 @@ class Context {
   std::unordered_map<std::string_view, const DataType*> types_;
   std::unordered_map<std::string_view, ConstructorInfo> constructors_;
   std::size_t names_made_ = 0;
+  std::uint32_t kinds_ = 0;
 };
 
 /// From each definition's name to its position. It lasts until definitions are removed.

@@ -1,4 +1,5 @@
 // Each term is joined to the port that awaits its value.
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -195,6 +196,18 @@ class Emitter {
   std::vector<const Term*> lets_;  ///< Their values wait, so that a long chain needs no stack.
 };
 
+/// Whether each definition leads to a DUP that may be a value.
+std::vector<bool> find_superposing(const Context& context, const DefinitionIndex& index) {
+  const Program& program = context.program;
+  const auto is_inline = [](const Definition& definition) { return definition.net.has_value(); };
+  if (!context.has(TermKind::kSuperposition) &&
+      std::ranges::none_of(program.definitions, is_inline)) {
+    return std::vector<bool>(program.definitions.size());
+  }
+  return find_leading_to(program, find_references(program, index),
+                         [](const Term& term) { return term.kind == TermKind::kSuperposition; });
+}
+
 net::Net link_inline_net(const InlineNet& written, const DefinitionIndex& index) {
   net::Net result = written.net;
   net::for_each_tree(result, [&](Tree& tree) {
@@ -207,9 +220,7 @@ net::Net link_inline_net(const InlineNet& written, const DefinitionIndex& index)
 
 net::Book emit_book(Context& context) {
   const DefinitionIndex index = index_definitions(context.program);
-  const std::vector<bool> superposes =
-      find_leading_to(context.program, find_references(context.program, index),
-                      [](const Term& term) { return term.kind == TermKind::kSuperposition; });
+  const std::vector<bool> superposes = find_superposing(context, index);
   net::Book book;
   for (const Definition& definition : context.program.definitions) {
     net::Definition& emitted = book.definitions.emplace_back(

@@ -142,6 +142,7 @@ void encode_matches(Context& context) {
 }
 
 void encode_literals(Context& context) {
+  if (!context.has(TermKind::kString) && !context.has(TermKind::kList)) return;
   context.for_each_body([&](Definition& definition) {
     for_each_term(definition.body, [&](Term& term) {
       if (term.kind == TermKind::kString || term.kind == TermKind::kList) {

@@ -147,7 +147,7 @@ class Floater {
   // Unless it is delayed to end a recursion, a computation runs before its result is copied.
   bool may_float(const Child& child) const {
     if (!child.summary.is_closed() || child.summary.size == 0) return false;
-    return child.summary.recurs || !child.is_copied || !sharing_.is_computation(**child.slot);
+    return child.summary.recurs || !child.is_copied || !is_computation(context_, **child.slot);
   }
 
   bool float_if_needed(Term*& slot, bool too_large) {

@@ -169,9 +169,11 @@ void lift_recursion(Context& context) {
 void lower_asks(Context& context) {
   context.for_each_body([&](Definition& definition) {
     Captures captures;
-    lower_asks_in(context, *definition.body, captures);
-    // Pasting and lifting have left several binders with one id.
-    renumber(definition.body, context.program);
+    const bool has_asks = context.has(TermKind::kAsk);
+    if (has_asks) lower_asks_in(context, *definition.body, captures);
+    // Pasting and lifting have left binders with one id side by side, which the type checker must
+    // tell apart. Those that an `ask` leaves are nested.
+    if (has_asks || definition.checked) renumber(definition.body, context.program);
   });
 }
 

@@ -7,16 +7,32 @@
 namespace warpfold::bend {
 namespace {
 
+/// `((f a) b)` becomes `(f a b)`, so that later passes see whole calls.
+void flatten_call(Term& term) {
+  if (term.kind != TermKind::kApply || term.parts[0]->kind != TermKind::kApply) return;
+  std::vector<Term*> parts;
+  Term* head = &term;
+  for (; head->kind == TermKind::kApply; head = head->parts[0]) {
+    parts.insert(parts.end(), head->parts.rbegin(), head->parts.rend() - 1);
+  }
+  parts.push_back(head);
+  term.parts.assign(parts.rbegin(), parts.rend());
+}
+
 class Linearizer {
  public:
-  Linearizer(Context& context, Term* body) : context_(context), any_unscoped_(has_unscoped(body)) {}
+  Linearizer(Context& context, Term* body)
+      : context_(context), any_unscoped_(context.has(TermKind::kUnscoped) && has_unscoped(body)) {}
 
   void run(Term*& body) {
     visit(body);
-    paste_inlined(body);
-    for_each_term(body, [&](Term& term) {
-      for_each_child(term, [&](Term*& child) { paste_inlined(child); });
-    });
+    if (!inlined_.empty()) {
+      paste_inlined(body);
+      for_each_term(body, [&](Term& term) {
+        for_each_child(term, [&](Term*& child) { paste_inlined(child); });
+      });
+    }
+    for_each_term(body, flatten_call);
   }
 
  private:

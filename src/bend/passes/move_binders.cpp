@@ -191,6 +191,7 @@ class BinderMover {
 
 void move_binders_into_arms(Context& context) {
   context.for_each_body([&](Definition& definition) {
+    renumber(definition.body, context.program);  // Aliases go by id.
     definition.body = BinderMover(context.terms, definition.body).visit(definition.body, {});
   });
 }

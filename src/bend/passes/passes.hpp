@@ -60,12 +60,13 @@ void close_arms(Context& context);
 void encode_matches(Context& context);
 
 /// Afterwards every variable is used exactly once, and no two in a definition share an id.
+/// No call has another as its function.
 void linearize_variables(Context& context);
 
 /// Spells out lists and strings as constructors.
 void encode_literals(Context& context);
 
-/// Flattens calls. Where a reference to a computation with no parameters may be copied, makes it a
+/// Where a reference to a computation with no parameters may be copied, makes it a
 /// call, so that the work is done once.
 void share_constants(Context& context);
 

@@ -23,6 +23,7 @@ class Resolver {
 
   void visit(Term& term) {
     check_stack(term.span);
+    context_.note(term.kind);
     if (term.kind == TermKind::kVariable) return resolve_variable(term);
     if (term.kind == TermKind::kWith) return visit_block(term);
     if (term.kind == TermKind::kUnscoped) term.id = unscoped(term.name);
@@ -55,6 +56,7 @@ class Resolver {
   }
 
   VariableId unscoped(const std::string& name) {
+    context_.note(TermKind::kUnscoped);
     VariableId& id = unscoped_[name];
     if (id == 0) id = ++context_.program.last_variable;
     return id;

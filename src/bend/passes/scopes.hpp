@@ -21,7 +21,13 @@ void for_each_term(Term* root, const Visit& visit) {
     pending.pop_back();
     visit(*term);
     const auto older = static_cast<std::ptrdiff_t>(pending.size());
-    for_each_child(*term, [&](Term* child) { pending.push_back(child); });
+    for_each_child(*term, [&](Term* child) {
+      // A large tree is scattered over more memory than the caches hold.
+      __builtin_prefetch(child);
+      __builtin_prefetch(&child->parts);
+      __builtin_prefetch(&child->rules);
+      pending.push_back(child);
+    });
     std::reverse(pending.begin() + older, pending.end());
   }
 }

@@ -26,18 +26,6 @@ std::size_t arity_of(const Definition& definition) {
   return arity;
 }
 
-/// `((f a) b)` becomes `(f a b)`: a call is floated whole or not at all.
-void flatten_call(Term& term) {
-  if (term.kind != TermKind::kApply || term.parts[0]->kind != TermKind::kApply) return;
-  std::vector<Term*> parts;
-  Term* head = &term;
-  for (; head->kind == TermKind::kApply; head = head->parts[0]) {
-    parts.insert(parts.end(), head->parts.rbegin(), head->parts.rend() - 1);
-  }
-  parts.push_back(head);
-  term.parts.assign(parts.rbegin(), parts.rend());
-}
-
 }  // namespace
 
 std::vector<bool> find_leading_to(const Program& program, const net::DefinitionGraph& references,
@@ -61,8 +49,7 @@ std::vector<bool> find_leading_to(const Program& program, const net::DefinitionG
   return leads;
 }
 
-Sharing::Sharing(const Context& context)
-    : context_(context), index_(index_definitions(context.program)) {
+Sharing::Sharing(const Context& context) : index_(index_definitions(context.program)) {
   const net::DefinitionGraph references = find_references(context.program, index_);
   component_ = net::find_call_order(references).component;
   const std::vector<bool> copies = find_leading_to(context.program, references, is_copy);
@@ -71,10 +58,10 @@ Sharing::Sharing(const Context& context)
   }
 }
 
-bool Sharing::is_computation(const Term& term) const {
+bool is_computation(const Context& context, const Term& term) {
   if (term.kind == TermKind::kApply) {
     const Term& head = *term.parts[0];
-    return head.kind != TermKind::kReference || context_.constructor_named(head.name) == nullptr;
+    return head.kind != TermKind::kReference || context.constructor_named(head.name) == nullptr;
   }
   return term.kind == TermKind::kOperation || term.kind == TermKind::kLet ||
          term.kind == TermKind::kSwitch;
@@ -106,8 +93,12 @@ bool Sharing::on_one_cycle(const std::string& first, const std::string& second) 
 
 // A reference at the end of a wire stays folded, but `(f__now *)` is unfolded at once.
 void share_constants(Context& context) {
-  context.for_each_body(
-      [](const Definition& definition) { for_each_term(definition.body, flatten_call); });
+  const auto is_constant = [&](const Definition& definition) {
+    return definition.body != nullptr && definition.name != context.entry &&
+           is_computation(context, *definition.body);
+  };
+  if (std::ranges::none_of(context.program.definitions, is_constant)) return;
+
   const Sharing sharing(context);
   DefinitionIndex index = index_definitions(context.program);
   std::unordered_set<std::string> defined;
@@ -128,7 +119,7 @@ void share_constants(Context& context) {
         Term*& child = parent.parts[i];
         if (!copied[i] || child->kind != TermKind::kReference) continue;
         const Definition& constant = context.program.definitions[index.at(child->name)];
-        if (constant.body != nullptr && sharing.is_computation(*constant.body) &&
+        if (is_constant(constant) &&
 
             !sharing.on_one_cycle(constant.name, written_name(definition))) {
           call_now(child, constant);

@@ -5,13 +5,13 @@
 
 namespace warpfold::bend {
 
+/// Whether a term does work when it is unfolded, unlike a function, a number or plain data.
+bool is_computation(const Context& context, const Term& term);
+
 /// Knows the definitions that exist when it is made. Variables must be linear, and calls flat.
 class Sharing {
  public:
   explicit Sharing(const Context& context);
-
-  /// Whether a term does work when it is unfolded, unlike a function, a number or plain data.
-  bool is_computation(const Term& term) const;
 
   /// For each part, whether `parent` copies it, or gives it to the arms of a match or to a function
   /// that copies values.
@@ -21,7 +21,6 @@ class Sharing {
   bool on_one_cycle(const std::string& first, const std::string& second) const;
 
  private:
-  const Context& context_;
   DefinitionIndex index_;
   std::vector<std::uint32_t> component_;
   std::vector<std::size_t> copied_arity_;  ///< The number of parameters, or 0 if it copies nothing.
