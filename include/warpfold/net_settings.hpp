@@ -5,12 +5,27 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "warpfold/error.hpp"
 
 namespace warpfold::net {
+
+struct Optimisations {
+  bool eta = false;
+  bool pre_reduce = false;
+  bool inline_leaves = false;
+  bool prune = false;
+};
+
+/// The passes that leave every program's printed result as it is, letter for letter.
+inline constexpr Optimisations kExactOptimisations{.pre_reduce = true, .prune = true};
+
+inline constexpr Optimisations kAllOptimisations{
+    .eta = true, .pre_reduce = true, .inline_leaves = true, .prune = true};
 
 enum class EngineKind : std::uint8_t {
   kAuto,         ///< Begins as kInterpreter, and goes on as kNative if the run proves long.
@@ -41,6 +56,18 @@ struct Settings {
 
   /// Called about ten times a second during a long reduction, on some other thread.
   std::function<void(const Progress&)> progress;
+};
+
+/// What a program's descriptors 0, 1 and 2 stand for. Null is the process's own. Only with those
+/// can a timeout or `cancel` end a wait.
+struct Streams {
+  std::istream* input = nullptr;
+  std::ostream* output = nullptr;
+  std::ostream* errors = nullptr;
+
+  /// Called before the program writes this text to a terminal, or with none before it reads from
+  /// one, so that a display of progress can make way.
+  std::function<void(std::string_view)> before_terminal_use = {};
 };
 
 struct DefinitionProfile {

@@ -54,6 +54,11 @@ void Command::option(const std::string& names, const std::string& value_name,
   add_values(*app_, names, help, std::move(setter))->type_name(value_name)->take_all();
 }
 
+void Command::ordered_option(const std::string& names, const std::string& value_name,
+                             const std::string& help, Setter setter) const {
+  add_values(*app_, names, help, std::move(setter))->type_name(value_name)->trigger_on_parse();
+}
+
 void Command::argument(const std::string& name, const std::string& help, Setter setter) const {
   add_values(*app_, name, help, std::move(setter))->required();
 }
@@ -66,19 +71,26 @@ void Command::arguments(const std::string& name, const std::string& help, Setter
       ->required();
 }
 
+void Command::optional_arguments(const std::string& name, const std::string& help,
+                                 Setter setter) const {
+  add_values(*app_, name, help, std::move(setter))->expected(1, -1)->take_all()->allow_extra_args();
+}
+
 void Command::action(std::function<void()> run) const { app_->callback(std::move(run)); }
 
-void run_command_line(int argc, char** argv, const std::function<void(const Command&)>& add_verbs) {
+void run_command_line(std::vector<std::string> words,
+                      const std::function<void(const Command&)>& add_verbs) {
   CLI::App app("Reductions at memory speed on NVIDIA GPUs and CPUs", "warpfold");
   app.set_version_flag("--version", concat("warpfold ", version()), "Print the version and exit");
   app.footer("'warpfold VERB --help' lists a verb's flags.");
   add_verbs(Command(app));
   app.require_subcommand(1);
-  if (argc < 2) throw UsageError("name a verb, as in 'warpfold argmax logits.npy --axis -1'");
-  require_known_verb(app, argv[1]);
+  if (words.empty()) throw UsageError("name a verb, as in 'warpfold argmax logits.npy --axis -1'");
+  require_known_verb(app, words.front());
+  std::reverse(words.begin(), words.end());
 
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text, text);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "warpfold/error.hpp"
 
@@ -37,9 +38,16 @@ class Command {
   void option(const std::string& names, const std::string& value_name, const std::string& help,
               Setter setter) const;
 
+  /// The setters of such options are called in the order of the command line.
+  void ordered_option(const std::string& names, const std::string& value_name,
+                      const std::string& help, Setter setter) const;
+
   /// Required: one positional argument, or one and more.
   void argument(const std::string& name, const std::string& help, Setter setter) const;
   void arguments(const std::string& name, const std::string& help, Setter setter) const;
+
+  /// Any number of them, also none.
+  void optional_arguments(const std::string& name, const std::string& help, Setter setter) const;
 
   /// What the verb does, once the whole command line has been accepted.
   void action(std::function<void()> run) const;
@@ -49,6 +57,8 @@ class Command {
 };
 
 /// Lets `add_verbs` declare the verbs, then runs the one asked for, or prints help.
-void run_command_line(int argc, char** argv, const std::function<void(const Command&)>& add_verbs);
+/// `words` follow the program's name.
+void run_command_line(std::vector<std::string> words,
+                      const std::function<void(const Command&)>& add_verbs);
 
 }  // namespace warpfold::cli

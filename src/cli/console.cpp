@@ -1,10 +1,14 @@
 #include "cli/console.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <system_error>
 
+#include "base/source.hpp"
 #include "io/printable.hpp"
 #include "warpfold/error.hpp"
 
@@ -17,12 +21,23 @@ namespace {
 }
 
 // Line breaks stay, for a compiler's diagnostics.
-void write_error_lines(std::string_view text) {
+std::string printable_lines(std::string_view text) {
+  std::string lines;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
-    std::fputs((io::printable(line) + '\n').c_str(), stderr);
+    lines += io::printable(line) + '\n';
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
+  return lines;
+}
+
+void write_error_lines(std::string_view text) { std::fputs(printable_lines(text).c_str(), stderr); }
+
+bool wants_colours() {
+  const char* refusal = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (refusal == nullptr || *refusal == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
 }  // namespace
@@ -42,6 +57,11 @@ void note(std::string_view text) {
 
 void report_failure(std::string_view message) {
   write_error_lines(std::string("warpfold: ").append(message));
+}
+
+void report_diagnostics(std::string_view rendered) {
+  const std::string lines = printable_lines(rendered);
+  std::fputs((wants_colours() ? colour_diagnostics(lines) : lines).c_str(), stderr);
 }
 
 }  // namespace warpfold::cli

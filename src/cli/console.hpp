@@ -19,4 +19,7 @@ void note(std::string_view text);
 /// "warpfold: <message>" on standard error, with control characters escaped. Never throws Error.
 void report_failure(std::string_view message);
 
+/// Results of `render`, on standard error. They have colours if that is a terminal.
+void report_diagnostics(std::string_view rendered);
+
 }  // namespace warpfold::cli

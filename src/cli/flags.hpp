@@ -13,6 +13,9 @@ namespace warpfold::cli {
 
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+/// Bytes, such as "4096", "64K" or "2GiB". Throws UsageError.
+std::int64_t parse_size(std::string_view text);
+
 /// Such as "0,2", "4x102400" or "(4, 102400)". Throws UsageError.
 Dims parse_dims(std::string_view text);
 

@@ -4,7 +4,9 @@
 #include <csignal>
 #include <new>
 
+#include "base/source.hpp"
 #include "cli/console.hpp"
+#include "cli/net_words.hpp"
 #include "cli/verbs.hpp"
 
 namespace warpfold::cli {
@@ -13,8 +15,14 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 
+void add_net_verbs(const Command& program) {
+  add_run_verbs(program);
+  add_compile_verbs(program);
+}
+
 void add_verbs(const Command& program) {
   add_reduce_verbs(program);
+  add_net_verbs(program);
   add_explain_verb(program);
   add_tune_verb(program);
   add_layout_verb(program);
@@ -36,7 +44,10 @@ int run(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGBUS, on_lost_mapping);
   try {
-    run_command_line(argc, argv, add_verbs);
+    std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+    // Declaring every verb takes longer than running a small program.
+    const bool is_for_nets = arrange_net_words(words);
+    run_command_line(std::move(words), is_for_nets ? add_net_verbs : add_verbs);
     flush_output();
     return 0;
   } catch (const OutputClosed&) {
@@ -45,6 +56,8 @@ int run(int argc, char** argv) {
     report_failure(error.what());
     report_failure("--help describes the verbs and their flags");
     return kBadUsage;
+  } catch (const SourceError& error) {
+    report_diagnostics(error.what());
   } catch (const std::bad_alloc&) {
     report_failure("out of memory");
   } catch (const std::exception& error) {

@@ -44,19 +44,6 @@ std::filesystem::path parse_input(const std::string& text) {
 }
 
 // Such as "4096", "512M" or "2GiB".
-std::int64_t parse_size(std::string_view text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  const std::string_view unit = text.substr(digits.size());
-  const std::int64_t count = parse_integer(digits).value_or(0);
-  int shift = 0;
-  for (const std::string_view name : {"B", "KiB", "MiB", "GiB", "TiB"}) {
-    const bool matches = unit.empty() || unit == name || unit == name.substr(0, 1);
-    if (matches && count > 0 && count <= INT64_MAX >> shift) return count << shift;
-    shift += 10;
-  }
-  throw UsageError(concat(io::in_quotes(text), " is not a size such as 4096, 64K, 512M or 2GiB"));
-}
-
 io::Catalog open_inputs(const Request& request) {
   // Only now, so that the value of an unknown flag is not taken for a missing file.
   std::vector<std::filesystem::path> paths;

@@ -7,6 +7,8 @@ namespace warpfold::cli {
 
 /// A verb for each of `all_ops()`.
 void add_reduce_verbs(const Command& program);
+void add_run_verbs(const Command& program);
+void add_compile_verbs(const Command& program);
 void add_explain_verb(const Command& program);
 void add_tune_verb(const Command& program);
 void add_layout_verb(const Command& program);

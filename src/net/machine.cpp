@@ -48,6 +48,27 @@ std::optional<std::pair<Port*, Port*>> Machine::open(Port& port) {
   return std::pair(cell_of(port), cell_of(port) + 1);
 }
 
+Port Machine::open_data(Port& port, std::vector<Port*>& fields) {
+  Worker& host = engine_->host();
+  fields.clear();
+  port = resolve(host, port);
+  if (const uint32 index = constructor_in(port)) {
+    const Constructor& constructor = program_.constructors[index];
+    for (uint32 field = 0; field < constructor.field_count; ++field) {
+      fields.push_back(cell_of(port) + field);
+    }
+    return constructor.tag;
+  }
+  const auto child = [&](Port node, int side) {
+    return cell_of(node)[side] = resolve(host, cell_of(node)[side]);
+  };
+  if (tag_of(port) != Tag::kCon || tag_of(child(port, 0)) != Tag::kCon) return kNoPort;
+  const Port call = child(port, 0);
+  Port rest = child(call, 1);
+  for (; tag_of(rest) == Tag::kCon; rest = child(rest, 1)) fields.push_back(cell_of(rest));
+  return tag_of(rest) == Tag::kWire && rest == child(port, 1) ? child(call, 0) : kNoPort;
+}
+
 Port Machine::pair(Port left, Port right) {
   return make_node(engine_->host(), Tag::kCon, left, right);
 }
@@ -55,10 +76,11 @@ Port Machine::pair(Port left, Port right) {
 Port Machine::data(Port tag, std::span<const Port> fields) {
   Worker& host = engine_->host();
   const auto count = static_cast<uint32>(fields.size());
-  for (uint32 index = 1; index < program_.constructors.size() && count != 0; ++index) {
+  // Those of IO's answers come last.
+  for (auto index = static_cast<uint32>(program_.constructors.size()); --index > 0;) {
     const Constructor& constructor = program_.constructors[index];
     if (constructor.tag != tag || constructor.field_count != count) continue;
-    Port* cell = allocate(host, class_of_fields(count));
+    Port* cell = count == 0 ? nullptr : allocate(host, class_of_fields(count));
     std::copy(fields.begin(), fields.end(), cell);
     return make_port(Tag::kData, cell, index);
   }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "net/engine.hpp"
 
@@ -29,6 +30,11 @@ class Machine {
   /// The children of a CON, which stay where they are. Nothing if the port is anything else. The
   /// port itself is resolved, and data is expanded into the nodes that it stands for.
   std::optional<std::pair<Port*, Port*>> open(Port& port);
+
+  /// The tag of `((tag (field (field ... r))) r)`, or kNoPort if the port is anything else.
+  /// `fields` gets the places of the fields. Nothing is unfolded or used up, but the port is
+  /// resolved.
+  Port open_data(Port& port, std::vector<Port*>& fields);
 
   Port pair(Port left, Port right);
 

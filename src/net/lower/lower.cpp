@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "net/io/protocol.hpp"
 #include "net/lower/function.hpp"
 #include "warpfold/device/net/worker.hpp"
 
@@ -12,6 +13,15 @@ using lower::Signature;
 
 // The steps that one function may take: enough for any definition but a very long chain of calls.
 int64 effort_for(const Net& net) { return 200'000 + 100 * static_cast<int64>(net.nodes.size()); }
+
+// With these, a byte that is read takes one cell and not five.
+void add_constructors_of_answers(const lower::Survey& survey, Program& program) {
+  for (const auto [value, count] : kShapesOfAnswers) {
+    const Port tag = make_number(NumberKind::kU24, value);
+    if (survey.constructor(tag, count) != 0 || program.constructors.size() > kMaxLabel) continue;
+    program.constructors.push_back({tag, count, make_shape(value, count)});
+  }
+}
 
 }  // namespace
 
@@ -54,6 +64,8 @@ Program fused_program(const Book& book, bool profile) {
   for (uint32 definition = 0; definition < survey.size(); ++definition) {
     program.add_template(*survey[definition].net, survey[definition].origin, entries[definition]);
   }
+  if (std::ranges::any_of(book.definitions, holds_magic))
+    add_constructors_of_answers(survey, program);
   // Calls come last, so that their arguments have arrived.
   for (Tag tag : {Tag::kData, Tag::kCon, Tag::kOperator, Tag::kSwitch}) {
     program.late_rules |= uint64{1}
