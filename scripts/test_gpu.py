@@ -40,6 +40,7 @@ STAGES = {
             "custom": "*/cuda",
             "custom_nvcc": "*",
             "device": "*",
+            "net": "Cuda.*",
             "tensor": "*/cuda:MissingLibrary.Nvrtc",
         }
     ),
@@ -51,7 +52,7 @@ STAGES = {
         {"WARPFOLD_CLUSTERS": "0", "WARPFOLD_EARLY_LAUNCH": "0"},
     ),
     "large": Stage({"large": "*/cuda"}, parallel=False),
-    "memcheck": Stage(_SANITIZED, {"WARPFOLD_SLOW_GPU": "1"}, "memcheck"),
+    "memcheck": Stage(_SANITIZED | {"net": "Cuda.*"}, {"WARPFOLD_SLOW_GPU": "1"}, "memcheck"),
     "racecheck": Stage(_SANITIZED, {"WARPFOLD_SLOW_GPU": "1"}, "racecheck"),
 }
 

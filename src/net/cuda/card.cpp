@@ -12,8 +12,6 @@
 namespace warpfold::net {
 namespace {
 
-// With less, the lanes' own free cells and frames would use up a small limit.
-constexpr std::size_t kLimitBytesForEachLane = 32 << 10;
 constexpr std::size_t kProfileEntries = 1 << 18;
 
 constexpr gpu::LaunchShape kOneBlock = {.block_threads = kBlockLanes};
@@ -24,12 +22,9 @@ std::size_t stack_bytes_for(const Job& job, const gpu::Kernel& kernel) {
   return (bytes + 255) / 256 * 256;
 }
 
-gpu::LaunchShape shape_for(int device, const gpu::Kernel& kernel, std::size_t limit_bytes) {
-  const int64 resident =
-      int64{gpu::device_limits(device).multiprocessors} *
-      std::clamp(gpu::resident_blocks(kernel, kOneBlock), 1, kBlocksPerMultiprocessor);
-  const auto affordable = static_cast<int64>(limit_bytes / kLimitBytesForEachLane / kBlockLanes);
-  return {.blocks = std::clamp<int64>(affordable, 1, resident), .block_threads = kBlockLanes};
+std::size_t resident_blocks(int device, const gpu::Kernel& kernel) {
+  return static_cast<std::size_t>(gpu::device_limits(device).multiprocessors) *
+         std::clamp(gpu::resident_blocks(kernel, kOneBlock), 1, kBlocksPerMultiprocessor);
 }
 
 }  // namespace
@@ -58,9 +53,7 @@ Card::Card(const Job& job, const gpu::Kernel& kernel)
     : device_(job.settings.device),
       kernel_(kernel),
       stack_(device_, stack_bytes_for(job, kernel)),
-      limit_bytes_(card_heap_limit(device_, job.settings.memory_bytes)),
-      shape_(shape_for(device_, kernel, limit_bytes_)),
-      heap_(device_, limit_bytes_, lanes()) {
+      heap_(device_, job.settings.memory_bytes, resident_blocks(device_, kernel)) {
   const Program& program = job.program;
   slice_.code = {upload(program.words),     upload(program.constants),
                  upload(program.functions), upload(program.constructors),
@@ -78,7 +71,7 @@ Card::Card(const Job& job, const gpu::Kernel& kernel)
 
   const std::size_t definitions = program.templates.size();
   const std::size_t copies =
-      std::clamp<std::size_t>(kProfileEntries / definitions, 1, lanes() / kBlockLanes);
+      std::clamp<std::size_t>(kProfileEntries / definitions, 1, heap_.blocks());
   slice_.profile = {allocate<uint64>(copies * definitions), allocate<uint64>(copies * definitions),
                     static_cast<uint32>(copies), static_cast<uint32>(definitions), job.book.main};
 }
@@ -96,7 +89,7 @@ const Control& Card::run_slice(Worker& host, uint32 cycles) {
   control_.used_bytes = *heap_.arena().used_bytes;
 
   gpu::copy(device_, nullptr, slice_.control, &control_, sizeof(Control));
-  gpu::launch(kernel_, shape_, &slice_, nullptr);
+  gpu::launch(kernel_, {static_cast<int64>(heap_.blocks()), kBlockLanes}, &slice_, nullptr);
   gpu::copy(device_, nullptr, &control_, slice_.control, sizeof(Control));
   *heap_.arena().used_bytes = control_.used_bytes;
   return control_;

@@ -15,7 +15,7 @@ class Card {
  public:
   Card(const Job& job, const gpu::Kernel& kernel);
 
-  std::size_t lanes() const { return static_cast<std::size_t>(shape_.blocks) * kBlockLanes; }
+  std::size_t lanes() const { return heap_.blocks() * kBlockLanes; }
   CardHeap& heap() { return heap_; }
   const CardHeap& heap() const { return heap_; }
 
@@ -40,8 +40,6 @@ class Card {
   int device_;
   const gpu::Kernel& kernel_;
   gpu::StackScope stack_;  // Before the heap is sized, since it takes memory.
-  std::size_t limit_bytes_;
-  gpu::LaunchShape shape_;
   CardHeap heap_;
   std::vector<CardMemory> tables_;
   Slice slice_ = {};

@@ -10,7 +10,9 @@
 namespace warpfold::net {
 namespace {
 
-constexpr std::size_t kReserveBytesForEachLane = 8 * kBatchBytes;
+// With less, the lanes' own free cells and frames would use up a small limit.
+constexpr std::size_t kLimitBytesForEachBlock = 8 << 20;
+constexpr std::size_t kReserveBytesForEachBlock = 8 * kBatchBytes * kBlockLanes;
 constexpr std::size_t kLargestReserveBytes = std::size_t{4} << 30;
 constexpr std::size_t kSmallestRangeBytes = 16 << 20;
 
@@ -35,14 +37,13 @@ CardMemory allocate_zeroed(int device, std::size_t bytes) {
   return memory;
 }
 
-std::size_t card_heap_limit(int device, std::size_t wanted) {
+CardHeap::CardHeap(int device, std::size_t wanted_bytes, std::size_t resident_blocks)
+    : device_(device), wanted_bytes_(wanted_bytes) {
   const std::size_t free = gpu::free_memory_bytes(device);
-  return wanted == 0 ? free / 4 * 3 : std::min(wanted, free / 16 * 15);
-}
-
-CardHeap::CardHeap(int device, std::size_t limit_bytes, std::size_t lanes)
-    : device_(device), least_reserve_bytes_(lanes * kReserveBytesForEachLane) {
-  const std::size_t shelf_count = lanes / kLanesForEachShelf;
+  std::size_t limit_bytes =
+      wanted_bytes == 0 ? free / 4 * 3 : std::min(wanted_bytes, free / 16 * 15);
+  blocks_ = std::clamp<std::size_t>(limit_bytes / kLimitBytesForEachBlock, 1, resident_blocks);
+  const std::size_t shelf_count = blocks_ * kBlockLanes / kLanesForEachShelf;
   shelf_bytes_ = shelf_count * kClassCount * sizeof(uint64);
   std::byte* memory = nullptr;
   // A limit on the process's address space may refuse what the card has room for.
@@ -89,7 +90,8 @@ void CardHeap::take_back(Worker& worker) {
 
 uint64 CardHeap::grow() {
   const std::size_t used = used_bytes();
-  const std::size_t reserve = std::max(std::min(used, kLargestReserveBytes), least_reserve_bytes_);
+  const std::size_t reserve =
+      std::max(std::min(used, kLargestReserveBytes), blocks_ * kReserveBytesForEachBlock);
   if (ready_bytes_ < std::min<std::size_t>(used + reserve / 2, arena_.bytes)) {
     const std::size_t more = std::min<std::size_t>(used + reserve, arena_.bytes) - ready_bytes_;
     // Others may have taken memory since the limit was set.
@@ -102,6 +104,7 @@ uint64 CardHeap::grow() {
 }
 
 void CardHeap::throw_exhausted() const {
+  if (arena_.bytes < wanted_bytes_) throw_no_room(device_, arena_.bytes);
   throw OutOfMemoryError(concat("out of memory: the net has outgrown the limit of ",
                                 format(arena_.bytes), " on cuda:", device_,
                                 "; look for recursion that does not end, or raise --memory"));

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "warpfold/device/net/kernel_heap.cuh"
+#include "warpfold/device/net/kernel_slice.cuh"
 
 namespace warpfold::net {
 
@@ -16,15 +16,16 @@ using CardMemory = std::shared_ptr<std::byte>;
 
 CardMemory allocate_zeroed(int device, std::size_t bytes);
 
-/// `wanted` bytes, or with zero three quarters of the card's free memory. It is never more than the
-/// card has room for, since paging to the host would bring the card to a halt.
-std::size_t card_heap_limit(int device, std::size_t wanted);
-
 class CardHeap {
  public:
-  CardHeap(int device, std::size_t limit_bytes, std::size_t lanes);
+  /// With zero bytes, three quarters of the card's free memory. The range is never more than the
+  /// card has room for, since paging to the host would bring the card to a halt.
+  CardHeap(int device, std::size_t wanted_bytes, std::size_t resident_blocks);
   CardHeap(const CardHeap&) = delete;
   CardHeap& operator=(const CardHeap&) = delete;
+
+  /// Those of the resident blocks that the memory is enough for.
+  std::size_t blocks() const { return blocks_; }
 
   /// Makes the worker take its cells from here. It may run only between slices.
   void adopt(Worker& worker);
@@ -45,7 +46,8 @@ class CardHeap {
   static Port refill_on_host(Worker& worker, uint32 size_class);
 
   int device_;
-  std::size_t least_reserve_bytes_;
+  std::size_t wanted_bytes_;
+  std::size_t blocks_ = 0;
   std::size_t shelf_bytes_ = 0;  // They come first in `memory_`.
   std::size_t ready_bytes_ = 0;  // Of the arena, on the card.
   uint64 used_bytes_ = 0;

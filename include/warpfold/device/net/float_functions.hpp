@@ -41,7 +41,7 @@ WARPFOLD_INLINE float magnitude(float x) { return bit_cast<float>(magnitude_bits
 WARPFOLD_INLINE bool is_negative(float x) { return (bit_cast<uint32>(x) & kSignBit) != 0; }
 WARPFOLD_INLINE bool is_nan(float x) { return magnitude_bits(x) > kInfinityBits; }
 WARPFOLD_INLINE bool is_finite(float x) { return magnitude_bits(x) < kInfinityBits; }
-WARPFOLD_INLINE float infinity() { return bit_cast<float>(kInfinityBits); }
+WARPFOLD_INLINE float infinity() { return bit_cast<float>(uint32{kInfinityBits}); }
 WARPFOLD_INLINE float not_a_number() { return bit_cast<float>(uint32{0x7FC00000}); }
 
 WARPFOLD_INLINE float rounded(double value, bool negate) {

@@ -21,6 +21,7 @@ namespace warpfold::net {
 // interpreted call, and the longest some ten times what it costs to suspend and resume a stack.
 inline constexpr uint32 kShortestRound = 1 << 11;
 inline constexpr uint32 kLongestRound = 1 << 20;
+inline constexpr uint32 kLongestIdleRound = 1 << 16;  // A task that forks soon finds takers.
 
 inline constexpr uint32 kPollNanoseconds = 500;
 inline constexpr uint32 kPollsForEachStopCheck = 16;  // All idle warps read that one word.
@@ -181,9 +182,13 @@ class WarpScheduler {
     if (givers != 0) give_to_lanes(task, givers, idle);
     if (surplus > 0) give_to_warps(task, rank_in(givers) - idle_count, surplus);
 
-    const bool spreading = surplus > 0 || (givers != 0 && 2 * idle_count >= device::kWarpSize);
-    round_cycles_ = spreading ? device::greater(round_cycles_ / 4, kShortestRound)
-                              : device::lesser(round_cycles_ * 2, kLongestRound);
+    const bool half_idle = 2 * idle_count >= device::kWarpSize;
+    if (surplus > 0 || (givers != 0 && half_idle)) {
+      round_cycles_ = device::greater(round_cycles_ / 4, kShortestRound);
+    } else {
+      round_cycles_ =
+          device::lesser(round_cycles_ * 2, half_idle ? kLongestIdleRound : kLongestRound);
+    }
   }
 
   /// The n-th idle lane gets the task of the n-th giver.

@@ -1,0 +1,242 @@
+// The engine on a GPU, real or emulated, against the tests' own evaluator; and its source in NVRTC.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "base/text.hpp"
+#include "gpu/device.hpp"
+#include "gpu/nvrtc.hpp"
+#include "gpu/stack.hpp"
+#include "net/books.hpp"
+#include "net/cuda/source.hpp"
+#include "net/lower/lower.hpp"
+#include "net/machine.hpp"
+#include "net/many_programs.hpp"
+#include "net/print.hpp"
+#include "net/random_nets.hpp"
+#include "net/reference_net.hpp"
+
+namespace warpfold::net::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+constexpr const char* kCompile = "WARPFOLD_NET_COMPILE";
+constexpr const char* kHostTurns = "WARPFOLD_NET_HOST_TURNS";
+constexpr std::size_t kOneBlockBytes = 4 << 20;
+constexpr std::size_t kThreeBlocksBytes = 24 << 20;
+
+// `@main` chooses one of these by its first argument, so that they all share a kernel.
+enum Example { kUneven, kDeep, kChurn, kRatio, kEndless, kGreedy };
+constexpr const char* kExamples = R"(
+  @main = (?((@uneven (?((@deep (?((@churn (?((@ratio (?((@endless (* @greedy)) a) a)) b) b)) c) c))
+            d) d)) e) e)
+  @uneven = (?((1 @uneven1) r) r)
+  @uneven1 = ({a $([:/2] b)} r) & @uneven ~ (a $([+] $(c r))) & @uneven ~ (b c)
+  @deep = (?((0 @deep1) r) r)
+  @deep1 = (n r) & @deep ~ (n $([+3] r))
+  @tree = (?((1 @tree1) r) r)
+  @tree1 = ({a b} (c d)) & @tree ~ (a c) & @tree ~ (b d)
+  @leaves = (?(((a a) @leaves1) r) r)
+  @leaves1 = ({a b} ((c d) r)) & @leaves ~ (a (c $([+] $(e r)))) & @leaves ~ (b (d e))
+  @churn = (n r) & @churn0 ~ (n (0 r))
+  @churn0 = (?(((a a) @churn1) r) r)
+  @churn1 = (n ($([+] $(count sum)) r))
+    & @tree ~ (12 t) & @leaves ~ (12 (t {count $([&0] $([+] $(n m)))})) & @churn0 ~ (m (sum r))
+  @ratio = (?((@ratio0 @ratio1) r) r)
+  @ratio0 = r & @divide ~ (0 r)
+  @ratio1 = ({a b} r) & @ratio ~ (a $([+] $(c r))) & @ratio ~ (b c)
+  @divide = ($([/7] r) r)
+  @endless = ($([+1] n) r) & @endless ~ (n r)
+  @greedy = (n r) & @tree ~ (n r)
+)";
+
+const Book& examples() {
+  static const Book book = book_of(kExamples);
+  return book;
+}
+
+Settings on_card(std::size_t memory_bytes = kThreeBlocksBytes) {
+  Settings settings;
+  settings.engine = EngineKind::kCuda;
+  settings.memory_bytes = memory_bytes;
+  settings.timeout_seconds = 300;
+  return settings;
+}
+
+Port u24(uint32 value) { return make_number(NumberKind::kU24, value); }
+
+std::string run(Machine& machine, Example example, uint32 size) {
+  const Port result = machine.apply(machine.apply(machine.start(), u24(example)), u24(size));
+  const Net net = machine.read(result);
+  return print_tree(examples(), net, net.root);
+}
+
+std::string run(const Settings& settings, Example example, uint32 size) {
+  Machine machine(examples(), settings);
+  return run(machine, example, size);
+}
+
+// The leaves under `@uneven ~ (size r)`. It makes one call fewer than twice as many.
+uint64 uneven_leaves(uint32 size) {
+  std::vector<uint64> leaves = {1};
+  for (uint32 less = 0; less < size; ++less) leaves.push_back(leaves[less] + leaves[less / 2]);
+  return leaves.back();
+}
+
+std::string reduced(const Book& book, const Settings& settings) {
+  Machine machine(book, settings);
+  const Net net = machine.read(machine.start());
+  return print_tree(book, net, net.root);
+}
+
+// The host takes no turns unless a test allows them, so that the lanes do all the work.
+class Cuda : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    setenv(kHostTurns, "0", 1);
+    const std::string problem = gpu::why_unusable(0);
+    if (problem.empty()) return;
+    if (std::getenv("WARPFOLD_REQUIRE_CUDA") != nullptr) FAIL() << problem;
+    GTEST_SKIP() << problem;
+  }
+
+  void TearDown() override {
+    unsetenv(kHostTurns);
+    unsetenv(kCompile);
+  }
+};
+
+TEST_F(Cuda, InterpretsRandomNetsAndPrograms) {
+  setenv(kCompile, "0", 1);
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    const Book book = seed % 4 == 0 ? random_program(seed, {.may_divide_by_zero = seed % 12 == 0})
+                                    : random_book(seed, 4 + seed % 24);
+    const Evaluation expected = evaluate(book);
+    if (expected.succeeded()) {
+      ASSERT_EQ(reduced(book, on_card(kOneBlockBytes)), expected.result) << print_book(book);
+    } else {
+      ASSERT_THROW(reduced(book, on_card(kOneBlockBytes)), RunError) << print_book(book);
+    }
+  }
+}
+
+TEST_F(Cuda, CompiledProgramsGiveOneResultInEveryRun) {
+  std::vector<Book> books;
+  for (std::uint64_t seed = 40; seed < 44; ++seed) {
+    books.push_back(random_program(seed, {.depth = 9, .most_interactions = 100'000}));
+  }
+  const Book book = joined(books);
+  const std::string expected = evaluate(book, 10'000'000).outcome();
+  for (int repeat = 0; repeat < 10; ++repeat) ASSERT_EQ(reduced(book, on_card()), expected);
+}
+
+TEST_F(Cuda, UnevenRecursionSpreadsAndIsCounted) {
+  constexpr uint32 kSize = 150;
+  Settings settings = on_card();
+  settings.profile = true;
+  Machine machine(examples(), settings);
+  EXPECT_EQ(run(machine, kUneven, kSize), concat(uneven_leaves(kSize) % (1 << 24)));
+  const Statistics statistics = machine.statistics();
+  EXPECT_EQ(statistics.engine, "cuda");
+  EXPECT_EQ(statistics.workers, 768);
+  // A lane takes a batch of memory for its first frame, so this many have had a task.
+  EXPECT_GT(statistics.peak_bytes, 128 << 10);
+
+  settings.engine = EngineKind::kInterpreter;
+  Machine on_cpu(examples(), settings);
+  run(on_cpu, kUneven, kSize);
+  EXPECT_EQ(statistics.interactions, on_cpu.statistics().interactions);
+  for (std::size_t index = 0; index < statistics.profile.size(); ++index) {
+    EXPECT_EQ(statistics.profile[index].calls, on_cpu.statistics().profile[index].calls);
+    if (examples().definitions[index].name != "uneven") continue;
+    EXPECT_GE(statistics.profile[index].calls, 2 * uneven_leaves(kSize) - 2);
+  }
+}
+
+TEST_F(Cuda, TheWholeCardGivesTheSameResult) {
+  EXPECT_EQ(run(on_card(std::size_t{4} << 30), kUneven, 200), concat(uneven_leaves(200)));
+}
+
+TEST_F(Cuda, RecursionHasAnyDepth) { EXPECT_EQ(run(on_card(), kDeep, 30'000), "90000"); }
+
+// The 60 trees and their frames take several times the limit, and any lane may free any cell.
+TEST_F(Cuda, FreedCellsReachOtherLanes) {
+  EXPECT_EQ(run(on_card(2 << 20), kChurn, 60), concat(60 << 12));
+}
+
+TEST_F(Cuda, TheHostAndTheCardTakeTurns) {
+  unsetenv(kHostTurns);
+  Machine machine(examples(), on_card());
+  EXPECT_EQ(run(machine, kDeep, 200'000), "600000");
+  EXPECT_EQ(run(machine, kChurn, 30), concat(30 << 12));
+  EXPECT_EQ(run(machine, kUneven, 200), concat(uneven_leaves(200)));
+  EXPECT_GT(machine.statistics().busy, 0);
+}
+
+TEST_F(Cuda, FailuresEndTheRunAndLeaveTheCardUsable) {
+  const std::size_t stack_bytes = gpu::stack_bytes(0);
+  for (const char* host_turns : {"0", "1"}) {
+    setenv(kHostTurns, host_turns, 1);
+    EXPECT_THAT([] { run(on_card(), kRatio, 12); },
+                ThrowsMessage<RunError>(HasSubstr("division by zero in '@divide'")));
+    EXPECT_THAT([] { run(on_card(kOneBlockBytes), kGreedy, 40); },
+                ThrowsMessage<OutOfMemoryError>(HasSubstr("raise --memory")));
+    EXPECT_THROW(run(on_card(kOneBlockBytes), kDeep, 1 << 23), OutOfMemoryError);
+    EXPECT_THROW(run(on_card(100), kDeep, 1), OutOfMemoryError);
+
+    Settings hurried = on_card();
+    hurried.timeout_seconds = 0.2;
+    EXPECT_THAT([&] { run(hurried, kEndless, 0); },
+                ThrowsMessage<StoppedError>(HasSubstr("timeout")));
+
+    std::atomic<bool> cancel = false;
+    Settings watched = on_card();
+    watched.cancel = &cancel;
+    watched.progress = [&](const Progress& progress) { cancel = progress.interactions > 0; };
+    EXPECT_THAT([&] { run(watched, kEndless, 0); },
+                ThrowsMessage<StoppedError>(HasSubstr("interrupted")));
+
+    EXPECT_EQ(run(on_card(), kDeep, 5), "15");
+  }
+  EXPECT_EQ(gpu::stack_bytes(0), stack_bytes);
+}
+
+TEST(CudaSettings, ACardThatIsNotThereIsAnError) {
+  Settings settings = on_card();
+  settings.device = 99;
+  EXPECT_THROW(Machine(examples(), settings), DeviceError);
+}
+
+// Nothing checks for overflow on a card, so the frames that ptxas reports must fit the reserve even
+// if every function of the runtime were on the stack at once.
+TEST(CudaSource, CompilesWithNvrtcAndFitsItsStack) {
+  if (gpu::nvrtc_version().empty()) GTEST_SKIP() << "NVRTC was not found";
+  const Program program = fused_program(examples(), false);
+  for (const int architecture : {75, 90}) {
+    const gpu::Compilation compilation =
+        gpu::compile({kKernelName, emit_cuda_source(program, examples().main)}, architecture);
+    EXPECT_LE(compilation.registers, 80);
+
+    std::size_t runtime = 0;
+    std::size_t largest_generated = 0;
+    std::istringstream log(compilation.log);
+    for (std::string line, before; std::getline(log, line); before = line) {
+      if (line.find("bytes stack frame") == std::string::npos) continue;
+      if (before.ends_with(concat(" ", kKernelName))) continue;
+      const std::size_t bytes = std::stoul(line.substr(line.find_first_of("0123456789")));
+      const bool generated = before.find("_INTERNAL_") != std::string::npos;
+      if (generated) largest_generated = std::max(largest_generated, bytes);
+      runtime += generated ? 0 : bytes;
+    }
+    ASSERT_GT(runtime, 0) << compilation.log;
+    ASSERT_GT(largest_generated, 0) << compilation.log;
+    EXPECT_LE(runtime + 3 * largest_generated, stack_reserve_bytes(program, examples().main));
+  }
+}
+
+}  // namespace
+}  // namespace warpfold::net::testing
