@@ -43,7 +43,6 @@ bool CallReader::is_matcher(Term term) const {
   return net_.is(term, Tag::kCon) && net_.is(net_.node(term).left, Tag::kSwitch);
 }
 
-// As opposed to a pattern that takes a part of a tuple.
 bool CallReader::looks_like_argument(Term term) const {
   if (net_.as_data(term, shop_.survey)) return true;
   const Term last = net_.rightmost(term);

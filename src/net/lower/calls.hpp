@@ -41,11 +41,14 @@ class CallReader {
   std::vector<Call> read() const;
 
   bool is_matcher(Term term) const;
+  bool is_produced(Term term) const;
+
+  /// As opposed to a pattern that takes a part of a tuple.
+  bool looks_like_argument(Term term) const;
 
  private:
   void mark_results(Term term);
-  bool is_produced(Term term) const;
-  bool looks_like_argument(Term term) const;
+
   Call spine_of_definition(Pair pair) const;
   Port leaf_for(Term term, Direction direction, bool within_arity) const;
   Call read(Pair pair) const;

@@ -1,82 +1,53 @@
 #include "net/lower/cases.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace warpfold::net::lower {
 namespace {
 
-constexpr std::size_t kMostCases = 64;
+struct Candidate {
+  Reading reading;
+  int misfit;
+  bool whole;  // It has a constructor for every arm.
+};
 
-// The arms of `(?((zero rest) r) r)`, where `rest` is another such function or the last arm.
-std::vector<int> arities_of_arms(Workshop& shop, uint32 definition, Tree matcher) {
-  std::vector<int> arities;
-  while (arities.size() < kMostCases) {
-    if (matcher.kind == Kind::kReference) {
-      definition = matcher.value;
-      matcher = shop.survey[definition].net->root;
+Candidate fit(const DataType& type, const std::vector<ArmShape>& arms) {
+  // The last arm of a match on a single constructor is an eraser.
+  const bool single = arms.size() == 2 && arms[1].arity == 0 && arms[1].may_take_more;
+  Candidate best = {{&type, 0}, INT32_MAX, type.field_counts.size() == arms.size() || single};
+  const int most = std::ranges::max(arms, {}, &ArmShape::arity).arity;
+  for (int extra = 0; extra <= most; ++extra) {
+    int misfit = 0;
+    for (const auto& [tag, fields] : type.field_counts) {
+      const int missing = static_cast<int>(fields) + extra - arms[tag].arity;
+      // An arm that returns a function seems to take more than it does.
+      if (missing != 0) misfit += missing < 0 ? 2 : arms[tag].may_take_more ? 1 : 5;
     }
-    const Net& net = *shop.survey[definition].net;
-    if (matcher.kind != Kind::kCon || !shop.survey.is_matcher(net, matcher)) break;
-    const Tree arms = net.nodes[net.nodes[matcher.value].left.value].left;
-    if (arms.kind != Kind::kCon) break;
-    const auto arity = [&](bool right) {
-      return static_cast<int>(
-          shop.directions.arity(Directions::child(definition, arms.value, right)));
-    };
-    arities.push_back(arity(false));
-    matcher = net.nodes[arms.value].right;
-    if (shop.survey.is_matcher(net, matcher)) continue;
-    arities.push_back(std::max(arity(true) - 1, 0));
-    break;
+    if (misfit < best.misfit) best = {{&type, extra}, misfit, best.whole};
   }
-  return arities;
+  return best;
 }
 
 }  // namespace
 
-std::vector<Case> likely_cases(Workshop& shop, const SymbolicNet& net, Term match) {
-  const Term matcher = net.node(match).left;
-  std::vector<int> arities;
-  if (matcher.is_reference()) {
-    arities = arities_of_arms(shop, 0, leaf_tree(matcher.value));
-  } else if (const SymbolicNode node = net.node(matcher); node.definition != kNoDefinition) {
-    arities = arities_of_arms(shop, node.definition, {Kind::kCon, node.index});
+std::vector<Reading> read_match(const Survey& survey, const std::vector<ArmShape>& arms) {
+  std::vector<Candidate> candidates;
+  for (const DataType& type : survey.data_types()) {
+    if (type.field_counts.rbegin()->first >= arms.size()) continue;
+    const Candidate candidate = fit(type, arms);
+    // A type may have constructors that the program never makes, but an object has just one.
+    if (candidate.whole || (!type.is_object && candidate.misfit == 0))
+      candidates.push_back(candidate);
   }
-
-  int passed = 0;
-  for (Term rest = net.node(match).right; net.is(rest, Tag::kCon); rest = net.node(rest).right) {
-    if (net.rightmost(net.node(rest).left).is_known()) ++passed;
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
+    return std::pair(!candidate.whole, candidate.misfit);
+  });
+  std::vector<Reading> readings;
+  for (const Candidate& candidate : candidates) {
+    const int best = candidates[0].misfit;
+    if (candidate.misfit <= (best == 0 ? 0 : best + 2)) readings.push_back(candidate.reading);
   }
-  const auto exists = [&](uint32 tag, int fields) {
-    const std::vector<uint32>& counts = shop.survey.field_counts(tag);
-    return fields >= 0 && std::ranges::find(counts, static_cast<uint32>(fields)) != counts.end();
-  };
-
-  // Every arm takes the same number of arguments after its fields.
-  int extra = passed;
-  int best = -1;
-  for (int guess = 0; guess <= passed + 4; ++guess) {
-    int score = 64 - std::abs(guess - passed);
-    for (uint32 tag = 0; tag < arities.size(); ++tag) {
-      score += exists(tag, arities[tag] - guess) ? 64 : 0;
-    }
-    if (score > best) extra = guess;
-    best = std::max(best, score);
-  }
-
-  std::vector<Case> cases;
-  for (uint32 tag = 0; tag < arities.size(); ++tag) {
-    std::vector<uint32> counts = shop.survey.field_counts(tag);
-    const int fields = arities[tag] - extra;
-    std::ranges::stable_sort(
-        counts, {}, [&](uint32 count) { return std::abs(static_cast<int>(count) - fields); });
-    // An arm that erases everything shows no arity, but then any case of it is short.
-    counts.resize(
-        std::min<std::size_t>(counts.size(), exists(tag, fields) && arities[tag] > 0 ? 1 : 3));
-    for (uint32 count : counts) cases.push_back({tag, count});
-  }
-  return cases;
+  return readings;
 }
 
 }  // namespace warpfold::net::lower

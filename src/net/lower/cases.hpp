@@ -1,19 +1,25 @@
-// Guesses the constructors that a match is meant for. Nets have no types, so the guess rests on how
-// many arguments each arm takes. Other constructors are left to the general rules.
+// Guesses the data types that a match is meant for. Nets have no types, so the guess rests on how
+// many arms it has and how many arguments each takes. Other data is left to the general rules.
 #pragma once
 
 #include <vector>
 
-#include "net/lower/path.hpp"
+#include "net/lower/survey.hpp"
 
 namespace warpfold::net::lower {
 
-struct Case {
-  uint32 tag_value;
-  uint32 field_count;
+/// What the net of one arm shows.
+struct ArmShape {
+  int arity;
+  bool may_take_more;
 };
 
-/// `match` is `(matcher (extra (extra ... result)))`.
-std::vector<Case> likely_cases(Workshop& shop, const SymbolicNet& net, Term match);
+struct Reading {
+  const DataType* type;
+  int extra;  ///< The arguments that every arm takes after its fields.
+};
+
+/// The best come first.
+std::vector<Reading> read_match(const Survey& survey, const std::vector<ArmShape>& arms);
 
 }  // namespace warpfold::net::lower

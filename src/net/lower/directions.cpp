@@ -10,6 +10,9 @@ namespace warpfold::net::lower {
 namespace {
 
 constexpr int kStepsPerTrace = 1500;
+constexpr int kMostTurns = 60;
+constexpr int kMostOpenMatches = 16;
+constexpr std::size_t kMostArms = 256;
 constexpr uint32 kNone = 0xFFFFFFFF;
 
 // Turns still to take, the next in the lowest bit, below a leading 1. A 1 is a turn to the right.
@@ -39,7 +42,7 @@ class Directions::Trace {
          ++step) {
       const Token token = tokens_.front();
       tokens_.pop_front();
-      if (count_of(token.turns) < 60) token.down ? descend(token) : ascend(token);
+      if (count_of(token.turns) < kMostTurns) token.down ? descend(token) : ascend(token);
     }
     return best_;
   }
@@ -55,10 +58,13 @@ class Directions::Trace {
   struct Caller {
     Position reference;
     uint32 caller;
+    uint32 arm = kNone;  // If set, the token entered there, and `reference` is the match's result.
+    uint32 fields = 0;
   };
 
   void conclude(const Token& token, Direction direction) {
-    if (token.arrived) best_ = std::max(best_, direction);
+    if (direction == Direction::kUnused && !token.arrived) direction = Direction::kHidden;
+    if (token.arrived || direction == Direction::kHidden) best_ = std::max(best_, direction);
   }
 
   void send(Token token, uint32 index, bool down, Turns turns) {
@@ -83,7 +89,7 @@ class Directions::Trace {
         return;
       case Kind::kReference:
         if (here) return conclude(token, Direction::kOut);
-        if (!entered_.insert({tree.value, token.turns}).second) return;
+        if (!entered_.insert({tree.value, kNone, token.turns}).second) return;
         callers_.push_back({token.at, token.caller});
         token.caller = static_cast<uint32>(callers_.size() - 1);
         token.at = directions_.root(tree.value);
@@ -111,8 +117,11 @@ class Directions::Trace {
     const Net& net = *directions_.survey_[token.at.definition].net;
     const uint32 index = token.at.index;
     if (token.caller == kNone && index == start_.index) return come_back(token);
+    if (token.caller != kNone && callers_[token.caller].arm == index) return leave_arm(token);
     if (index == root_index(net)) {
-      if (token.caller == kNone) return conclude(token, Direction::kLikelyIn);
+      if (token.caller == kNone || callers_[token.caller].arm != kNone) {
+        return conclude(token, Direction::kLikelyIn);
+      }
       token.at = callers_[token.caller].reference;
       token.caller = callers_[token.caller].caller;
       return tokens_.push_back(token);
@@ -126,6 +135,9 @@ class Directions::Trace {
     switch (map.kinds[node]) {
       case Kind::kCon:
         if (here && !right && map.holds_field[node]) return conclude(token, Direction::kIn);
+        if (right && directions_.survey_.is_matcher(net, net.nodes[node].left)) {
+          return enter_arms(token, child(token.at.definition, node, false));
+        }
         return send(token, map.above[node], false, before(right, token.turns));
       case Kind::kDup:
         if (here) return conclude(token, Direction::kOut);
@@ -136,6 +148,34 @@ class Directions::Trace {
       default:
         return cross_switch(token, node, right);
     }
+  }
+
+  // What a match returns is what any arm does after taking its fields.
+  void enter_arms(const Token& token, Position matcher) {
+    conclude(token, Direction::kUnused);
+    const Match& match = directions_.match_at(matcher);
+    if (match.readings.empty()) return;
+    for (const auto& [tag, fields] : match.readings[0].type->field_counts) {
+      const uint32 skipped = fields + (tag + 1 == match.arms.size() ? 1 : 0);
+      if (count_of(token.turns) + skipped >= kMostTurns) continue;
+      Turns turns = token.turns;
+      for (uint32 step = 0; step < skipped; ++step) turns = before(true, turns);
+      const Position arm = match.arms[tag];
+      if (!entered_.insert({arm.definition, arm.index, turns}).second) continue;
+      callers_.push_back({token.at, token.caller, arm.index, skipped});
+      tokens_.push_back(
+          {arm, turns, static_cast<uint32>(callers_.size() - 1), true, token.arrived});
+    }
+  }
+
+  void leave_arm(Token token) {
+    const Caller caller = callers_[token.caller];
+    const auto rights =
+        static_cast<uint32>(std::min(std::countr_one(token.turns), count_of(token.turns)));
+    // It leads to a field.
+    if (rights < caller.fields) return conclude(token, Direction::kLikelyOut);
+    tokens_.push_back(
+        {caller.reference, token.turns >> caller.fields, caller.caller, true, token.arrived});
   }
 
   // In `?((zero (predecessor other)) result)` the result is either arm.
@@ -164,7 +204,7 @@ class Directions::Trace {
   Direction best_ = Direction::kAbsent;
   std::deque<Token> tokens_;
   std::vector<Caller> callers_;
-  std::set<std::pair<uint32, Turns>> entered_;
+  std::set<std::tuple<uint32, uint32, Turns>> entered_;
 };
 
 Position Directions::root(uint32 definition) const {
@@ -182,6 +222,10 @@ Tree Directions::tree_at(Position position) const {
 }
 
 Direction Directions::of(Position position, uint32 index) {
+  const Piece* piece = survey_[position.definition].piece;
+  if (piece != nullptr && piece->arity && position.index == root(position.definition).index) {
+    return index < *piece->arity ? Direction::kIn : Direction::kOut;
+  }
   const auto [entry, fresh] = known_.try_emplace({position.definition, position.index, index});
   if (fresh) entry->second = Trace(*this, position, index).run();
   return entry->second;
@@ -191,12 +235,50 @@ uint32 Directions::arity(Position position) {
   uint32 count = 0;
   for (; count < kMaxArguments; ++count) {
     const Direction direction = of(position, count);
-    if (direction == Direction::kAbsent || direction == Direction::kLikelyOut ||
+    if (direction <= Direction::kHidden || direction == Direction::kLikelyOut ||
         direction == Direction::kOut) {
       break;
     }
   }
   return count;
+}
+
+// The arms of `(?((zero rest) r) r)`, where `rest` is another such function or the last arm.
+const Directions::Match& Directions::match_at(Position matcher) {
+  static const Match kUnknown;
+  if (open_matches_ == kMostOpenMatches) return kUnknown;
+  const auto follow = [&](Position position) {
+    const Tree tree = tree_at(position);
+    return tree.kind == Kind::kReference ? root(tree.value) : position;
+  };
+  matcher = follow(matcher);
+  const auto [entry, fresh] = matches_.try_emplace({matcher.definition, matcher.index});
+  Match& match = entry->second;
+  if (!fresh) return match;
+
+  Position last = matcher;
+  while (match.arms.size() < kMostArms) {
+    const Position next = follow(last);
+    const Net& net = *survey_[next.definition].net;
+    const Tree tree = tree_at(next);
+    if (tree.kind != Kind::kCon || !survey_.is_matcher(net, tree)) break;
+    const Tree arms = net.nodes[net.nodes[tree.value].left.value].left;
+    if (arms.kind != Kind::kCon) break;
+    match.arms.push_back(child(next.definition, arms.value, false));
+    last = child(next.definition, arms.value, true);
+  }
+  match.arms.push_back(last);
+
+  ++open_matches_;
+  std::vector<ArmShape> shapes;
+  for (const Position arm : match.arms) {
+    const uint32 count = arity(arm);
+    shapes.push_back({static_cast<int>(count), of(arm, count) == Direction::kHidden});
+  }
+  --open_matches_;
+  shapes.back().arity = std::max(shapes.back().arity - 1, 0);
+  match.readings = read_match(survey_, shapes);
+  return match;
 }
 
 const Directions::Map& Directions::map_of(uint32 definition) {

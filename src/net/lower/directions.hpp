@@ -10,12 +10,13 @@
 #include <tuple>
 #include <vector>
 
-#include "net/lower/survey.hpp"
+#include "net/lower/cases.hpp"
 
 namespace warpfold::net::lower {
 
 enum class Direction : uint8 {
   kAbsent,     ///< The spine is shorter than that, as far as the token could tell.
+  kHidden,     ///< It leads into an eraser or a match, so the spine may be that long.
   kUnused,     ///< It is only erased.
   kLikelyOut,  ///< It is passed through from an earlier port.
   kLikelyIn,   ///< It is passed through to a later port.
@@ -38,12 +39,22 @@ class Directions {
     return {definition, 2 * node + (right ? 1 : 0)};
   }
   Tree tree_at(Position position) const;
+  Position position_of(uint32 definition, uint32 node) {
+    return {definition, map_of(definition).above[node]};
+  }
 
   /// Of `(x0 (x1 (x2 ...)))` at the position, the direction of the x with this index.
   Direction of(Position position, uint32 index);
 
   /// How many of them are arguments.
   uint32 arity(Position position);
+
+  /// For a function that begins with a switch on the tag of some data.
+  struct Match {
+    std::vector<Position> arms;  ///< The last takes the tag before the fields.
+    std::vector<Reading> readings;
+  };
+  const Match& match_at(Position matcher);
 
  private:
   struct Map {
@@ -60,6 +71,8 @@ class Directions {
   const Survey& survey_;
   std::map<uint32, Map> maps_;
   std::map<std::tuple<uint32, uint32, uint32>, Direction> known_;
+  std::map<std::pair<uint32, uint32>, Match> matches_;
+  int open_matches_ = 0;
 };
 
 }  // namespace warpfold::net::lower

@@ -1,8 +1,10 @@
 #include "net/lower/function.hpp"
 
 #include <algorithm>
+#include <set>
+#include <span>
 
-#include "net/lower/cases.hpp"
+#include "net/lower/chains.hpp"
 #include "warpfold/device/net/arithmetic.hpp"
 
 namespace warpfold::net::lower {
@@ -13,6 +15,12 @@ constexpr std::size_t kLongFunction = 2500;
 
 // What follows a branch is written once for each arm, up to this many nodes.
 constexpr std::size_t kShortRest = 24;
+
+// Looking for chains takes time that grows with the square of the calls.
+constexpr std::size_t kMostCallsInChains = 48;
+
+// A match gets cases for this many of the data types that it may be meant for.
+constexpr std::size_t kMostReadings = 4;
 
 // Writes the kEnter, and returns the tree that the definition meets.
 Term begin(Workshop& shop, Path& path, const Signature& signature) {
@@ -36,8 +44,8 @@ Term begin(Workshop& shop, Path& path, const Signature& signature) {
 
 class Writer {
  public:
-  Writer(Workshop& shop, Library& library, bool is_piece)
-      : shop_(shop), library_(library), must_branch_(is_piece) {}
+  Writer(Workshop& shop, Library& library, Pieces& pieces, bool is_piece)
+      : shop_(shop), library_(library), pieces_(pieces), must_branch_(is_piece) {}
 
   void write(Path path) {
     while (advance(path)) {
@@ -58,7 +66,8 @@ class Writer {
   bool advance(Path& path) {
     path.reduce();
     if (path.pending.empty()) return conclude(path);
-    std::vector<Call> calls = CallReader(shop_, path).read();
+    const CallReader reader(shop_, path);
+    std::vector<Call> calls = reader.read();
 
     const auto take_all = [&](const auto& wanted, const auto& act) {
       const std::size_t before = path.pending.size();
@@ -92,6 +101,8 @@ class Writer {
       return true;
     }
     if (take_all(is_branch, [&](const Call& call) { cut_out(path, call); })) return true;
+
+    if (cut_chain(path, reader, calls)) return true;
 
     // If nothing is ready, what is missing will never come, as a lambda's variable does not.
     if (std::ranges::none_of(calls, &Call::ready)) {
@@ -145,10 +156,32 @@ class Writer {
 
   void cut_out(Path& path, const Call& call) {
     const bool alone = path.pending.empty();
-    const std::optional<Pair> pair = library_.cut_out(path, call);
+    const std::optional<Pair> pair = pieces_.cut_branch(path, call.pair);
     if (!pair) return path.give_up(call.pair);
     if (alone) refused_.push_back(definition_of(pair->head.value));
     path.pending.push_back(*pair);
+  }
+
+  bool cut_chain(Path& path, const CallReader& reader, const std::vector<Call>& calls) {
+    if (calls.size() > kMostCallsInChains || std::ranges::count(calls, true, &Call::ready) < 2)
+      return false;
+    for (std::size_t first = 0; first < calls.size(); ++first) {
+      if (!calls[first].ready) continue;
+      const std::optional<Chain> chain = find_chain(shop_, path.net, reader, calls, first);
+      const std::optional<Pair> call =
+          chain ? pieces_.cut_redexes(path, chain->pairs) : std::nullopt;
+      if (!call) continue;
+      path.pending[first] = *call;
+      for (std::size_t index = calls.size(); index-- > 0;) {
+        if (index == first || std::ranges::find(chain->calls, index) == chain->calls.end())
+          continue;
+        path.pending.erase(path.pending.begin() + static_cast<int64>(index));
+      }
+      for (Term wire : chain->watched) path.net.stop_waiting(wire);
+      path.net.active = chain->rest;
+      return true;
+    }
+    return false;
   }
 
   Path copy(const Path& path) {
@@ -181,12 +214,39 @@ class Writer {
     write_otherwise(path, pair, branch);
   }
 
+  // Tags and their numbers of fields. `match` is `(matcher (extra (extra ... result)))`.
+  std::set<std::pair<uint32, uint32>> likely_cases(const SymbolicNet& net, Term match) {
+    const Term matcher = net.node(match).left;
+    Directions& directions = shop_.directions;
+    Position position = {};
+    if (matcher.is_reference()) {
+      position = directions.root(definition_of(matcher.value));
+    } else if (const SymbolicNode node = net.node(matcher); node.definition != kNoDefinition) {
+      position = directions.position_of(node.definition, node.index);
+    } else {
+      return {};
+    }
+    int passed = 0;
+    for (Term rest = net.node(match).right; net.is(rest, Tag::kCon); rest = net.node(rest).right) {
+      if (net.rightmost(net.node(rest).left).is_known()) ++passed;
+    }
+    std::vector<Reading> readings = directions.match_at(position).readings;
+    std::ranges::stable_sort(readings, {},
+                             [&](Reading reading) { return std::abs(reading.extra - passed); });
+    std::set<std::pair<uint32, uint32>> cases;
+    for (const Reading& reading :
+         std::span(readings).first(std::min(readings.size(), kMostReadings))) {
+      cases.insert(reading.type->field_counts.begin(), reading.type->field_counts.end());
+    }
+    return cases;
+  }
+
   void write_match(Path& path, Pair pair) {
-    const std::vector<Case> cases = likely_cases(shop_, path.net, pair.tree);
+    const std::set<std::pair<uint32, uint32>> cases = likely_cases(path.net, pair.tree);
     const uint32 branch =
         path.write({Opcode::kMatch, 0, static_cast<uint32>(cases.size())}, {pair.head}, {});
     std::vector<std::pair<uint32, Path>> arms;
-    for (const auto [tag, count] : cases) {
+    for (const auto& [tag, count] : cases) {
       Path arm = copy(path);
       arm.use({pair.head});
       const std::vector<Term> fields = arm.add_values(count);
@@ -209,7 +269,7 @@ class Writer {
     Signature signature = {0, call.leaves};
     std::vector<Term> terms = call.terms;
     if (call.sort == Call::kApply) {
-      signature.definition = library_.applier(path.current);
+      signature.definition = pieces_.applier(path.current);
       signature.leaves.insert(signature.leaves.begin(), Signature::kArgument);
       terms.insert(terms.begin(), call.pair.head);
     } else {
@@ -289,18 +349,19 @@ class Writer {
 
   Workshop& shop_;
   Library& library_;
+  Pieces& pieces_;
   bool must_branch_;             // A piece was cut out for the sake of its first branch.
   std::vector<uint32> refused_;  // Pieces that were cut out because they did not fit here.
 };
 
 }  // namespace
 
-void write_function(Workshop& shop, Library& library, const Signature& signature) {
+void write_function(Workshop& shop, Library& library, Pieces& pieces, const Signature& signature) {
   Path path(shop);
   const Term tree = begin(shop, path, signature);
   path.unfold(signature.definition, tree);
-  const bool is_piece = shop.survey[signature.definition].origin != signature.definition;
-  Writer(shop, library, is_piece).write(std::move(path));
+  Writer(shop, library, pieces, shop.survey[signature.definition].piece != nullptr)
+      .write(std::move(path));
 }
 
 void write_redex(Workshop& shop, const Signature& signature) {

@@ -4,6 +4,7 @@
 
 #include "net/io/protocol.hpp"
 #include "net/lower/function.hpp"
+#include "net/mentions.hpp"
 #include "warpfold/device/net/worker.hpp"
 
 namespace warpfold::net {
@@ -23,14 +24,42 @@ void add_constructors_of_answers(const lower::Survey& survey, Program& program) 
   }
 }
 
+// Gives references to small calculations, such as `1 << 10`, their number as a preview.
+void preview_constants(const Book& book, lower::Workshop shop) {
+  constexpr int64 kEffort = 400;
+  shop.profile = false;
+  shop.start = static_cast<uint32>(shop.program.words.size());
+  for (uint32 definition : find_call_order(find_mentions(book)).callees_first) {
+    const Net& net = book.definitions[definition].net;
+    if (is_node(net.root.kind) || net.redexes.empty()) continue;
+    shop.effort = kEffort;
+    lower::Path path(shop);
+    const lower::Term result = path.net.add_wire();
+    try {
+      path.unfold(definition, result);
+      path.reduce();
+      const lower::Term value = path.net.resolve(result);
+      if (value.is_number() && path.pending.empty() && shop.program.words.size() == shop.start) {
+        shop.program.references[definition] |= value.value << 32;
+      }
+    } catch (const lower::TooMuchEffort&) {
+      // It is calculated at each use.
+    }
+    shop.program.words.resize(shop.start);
+  }
+}
+
 }  // namespace
 
 Program fused_program(const Book& book, bool profile) {
   Program program;
   lower::Survey survey(book, program);
   lower::Directions directions(survey);
-  lower::Library library(survey);
+  lower::Library library;
+  lower::Pieces pieces(survey);
   std::map<Port, Operand> constants;
+
+  preview_constants(book, {program, survey, directions, constants, profile});
 
   std::vector<uint32> entries;
   for (uint32 definition = 0; definition < book.definitions.size(); ++definition) {
@@ -47,7 +76,7 @@ Program fused_program(const Book& book, bool profile) {
     shop.start = static_cast<uint32>(program.words.size());
     shop.effort = effort_for(*facts.net);
     try {
-      write_function(shop, library, signature);
+      write_function(shop, library, pieces, signature);
     } catch (const lower::TooMuchEffort&) {
       program.words.resize(shop.start);
       shop.slot_count = 0;

@@ -150,8 +150,8 @@ void Path::split(Pair pair) {
 // `first` is a value or a number. If it is a number, the operator's own operand is known.
 void Path::operate(Term first, Term tree) {
   SymbolicNode node = net.node(tree);
-  const auto number = static_cast<Number>(node.left.value);
-  if (Number folded = 0; first.is_number() && node.left.is_number() &&
+  const Number number = node.left.sort == Term::kConstant ? number_in(node.left.value) : 0;
+  if (Number folded = 0; first.is_number() && number != 0 &&
                          combine(static_cast<Number>(first.value), number, folded)) {
     ++interactions;
     return push(constant(folded), node.right);
@@ -178,8 +178,8 @@ void Path::operate(Term first, Term tree) {
 }
 
 uint32 Path::label(const SymbolicNode& node) const {
-  const bool labelled = node.tag == Tag::kOperator && node.definition != kNoDefinition;
-  return labelled ? label_for(shop_->survey[node.definition].origin) : 0;
+  if (node.tag != Tag::kOperator) return 0;
+  return label_for(shop_->survey.origin_of(node.definition, node.index));
 }
 
 void Path::give_up(Pair pair) {

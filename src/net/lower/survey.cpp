@@ -43,26 +43,25 @@ Survey::Survey(const Book& book, Program& program) : program_(program) {
     facts.branches = branches(*facts.net);
   }
   find_numbers();
-  find_constructors();
+  find_constructors(book);
 }
 
-uint32 Survey::add_piece(Net net, uint32 origin) {
+uint32 Survey::add_piece(Piece piece) {
   const uint32 index = size();
-  pieces_.push_back(std::move(net));
-  facts_.push_back({&pieces_.back(), origin, 1, false, true});
+  const Piece& kept = pieces_.emplace_back(std::move(piece));
+  facts_.push_back({&kept.net, kept.origin, 1, false, true, &kept});
   program_.references.push_back(make_reference(index, false, 0));
   return index;
+}
+
+uint32 Survey::origin_of(uint32 definition, uint32 node) const {
+  const Piece* piece = facts_[definition].piece;
+  return piece == nullptr ? definition : piece->operator_origins.at(node);
 }
 
 uint32 Survey::constructor(Port tag, std::size_t field_count) const {
   const auto found = constructors_.find({tag, field_count});
   return found == constructors_.end() ? 0 : found->second;
-}
-
-const std::vector<uint32>& Survey::field_counts(uint32 tag_value) const {
-  static const std::vector<uint32> kNone;
-  const auto found = field_counts_.find(tag_value);
-  return found == field_counts_.end() ? kNone : found->second;
 }
 
 bool Survey::is_matcher(const Net& net, Tree tree) const {
@@ -97,25 +96,42 @@ void Survey::find_numbers() {
   }
 }
 
-void Survey::find_constructors() {
-  const auto declare = [&](const Net& net, Tree tree) -> uint32 {
+// `name` is "Type/Constructor" or "Object", perhaps with "/tag" after it.
+void Survey::add_to_type(std::string_view name, uint32 tag_value, uint32 field_count) {
+  const bool is_tag = name.ends_with("/tag");
+  if (is_tag) name.remove_suffix(4);
+  const std::size_t slash = name.rfind('/');
+  const auto [first, last] = types_by_name_.equal_range(name.substr(0, slash));
+  for (auto type = first; type != last; ++type) {
+    if (data_types_[type->second].field_counts.try_emplace(tag_value, field_count).first->second ==
+        field_count)
+      return;
+  }
+  types_by_name_.emplace(name.substr(0, slash), data_types_.size());
+  data_types_.push_back({{{tag_value, field_count}}, slash == name.npos && is_tag});
+}
+
+void Survey::find_constructors(const Book& book) {
+  const auto declare = [&](uint32 definition, Tree tree) -> uint32 {
+    const Net& net = *facts_[definition].net;
     const std::optional<DataShape> shape = data_shape(net, tree);
     if (!shape) return 0;
     const Port tag = program_.leaf(shape->tag);
     const auto count = static_cast<uint32>(shape->field_nodes.size());
+    const uint32 value = payload_of(number_in(tag));
+    const bool named = shape->tag.kind == Kind::kReference;
+    add_to_type(book.definitions[named ? shape->tag.value : definition].name, value, count);
     if (const uint32 known = constructor(tag, count)) return known;
     const auto index = static_cast<uint32>(program_.constructors.size());
     if (index > kMaxLabel) return 0;
-    const uint32 value = payload_of(number_in(tag));
     program_.constructors.push_back({tag, count, make_shape(value, count)});
-    std::vector<uint32>& counts = field_counts_[value];
-    if (std::ranges::find(counts, count) == counts.end()) counts.push_back(count);
+
     return constructors_[{tag, count}] = index;
   };
   for (uint32 index = 0; index < size(); ++index) {
     const Net& net = *facts_[index].net;
-    for_each_tree(net, [&](Tree tree) { declare(net, tree); });
-    const uint32 root = declare(net, net.root);
+    for_each_tree(net, [&](Tree tree) { declare(index, tree); });
+    const uint32 root = declare(index, net.root);
     if (root != 0 && net.redexes.empty() && program_.constructors[root].field_count == 0) {
       program_.references[index] |= Port{preview_of_constructor(root)} << 32;
     }

@@ -101,40 +101,88 @@ WARPFOLD_NET_CALLED Port expand_data(Worker& worker, Port data) {
   return make_node(worker, Tag::kCon, make_node(worker, Tag::kCon, constructor.tag, rest), result);
 }
 
-/// Does `port ~ {left right}`. Tuples and data commute with the DUP here and now, the original
-/// serving as one copy, up to a bound that keeps the step short.
-WARPFOLD_NET_CALLED PortPair copy_tree(Worker& worker, Port port) {
-  PortPair copies = {port, kNoPort};
-  Port places = 0;
-  push_redex(worker, places, reinterpret_cast<Port>(&copies.left),
-             reinterpret_cast<Port>(&copies.right));
-  for (int32 budget = 4096; places != 0; --budget) {
-    const PortPair place = pop_redex(worker, places);
-    Port& original = *reinterpret_cast<Port*>(place.left);
-    Port& copy = *reinterpret_cast<Port*>(place.right);
-    const Port tree = original = copy = resolve(worker, original);
-    const Tag tag = tag_of(tree);
-    if (is_copyable(tree)) continue;
-    if (budget <= 0 || (tag != Tag::kCon && tag != Tag::kData)) {
-      original = make_wire(worker);
-      copy = make_wire(worker);
-      link(worker, tree, make_node(worker, Tag::kDup, original, copy));
-      continue;
+/// Does `port ~ {left right}`. The tree commutes with the DUP here and now, the original serving as
+/// one copy, up to a bound that keeps the step short.
+class TreeCopier {
+ public:
+  WARPFOLD_NET_INLINE explicit TreeCopier(Worker& worker) : worker_(worker) {}
+
+  WARPFOLD_NET_INLINE PortPair copy(Port port) {
+    PortPair copies = {port, kNoPort};
+    Place place = {&copies.left, &copies.right};
+    for (int32 budget = 4096;; --budget) {
+      const Port tree = *place.original = *place.copy = resolve(worker_, *place.original);
+      if (tag_of(tree) == Tag::kWire) {
+        copy_wire(place);
+      } else if (!has_cell(tree) || tag_of(tree) == Tag::kDup || budget <= 0) {
+        if (!is_copyable(tree)) leave_to_rules(place);
+      } else if (copy_cell(tree, place)) {
+        continue;
+      }
+      if (places_ == 0) break;
+      const PortPair next = pop_redex(worker_, places_);
+      place = {reinterpret_cast<Port*>(next.left), reinterpret_cast<Port*>(next.right)};
     }
-    const uint32 count = tag == Tag::kCon ? 2 : field_count_of(worker, tree);
-    if (count == 0) continue;
+    while (wire_count_ > 0) leave_to_rules(wires_[--wire_count_]);
+    return copies;
+  }
+
+ private:
+  struct Place {
+    Port* original;
+    Port* copy;
+  };
+  static constexpr uint32 kMostWires = 12;
+
+  WARPFOLD_NET_INLINE void leave_to_rules(Place place) {
+    const Port tree = *place.original;
+    *place.original = make_wire(worker_);
+    *place.copy = make_wire(worker_);
+    link(worker_, tree, make_node(worker_, Tag::kDup, *place.original, *place.copy));
+  }
+
+  /// Where both ends of a wire are in the tree, the two DUPs that would come along it cancel.
+  WARPFOLD_NET_INLINE void copy_wire(Place place) {
+    for (uint32 index = wire_count_; index-- > 0;) {
+      if (*wires_[index].original != *place.original) continue;
+      *wires_[index].copy = *place.copy = make_wire(worker_);
+      wires_[index] = wires_[--wire_count_];
+      return;
+    }
+    if (wire_count_ == kMostWires) return leave_to_rules(place);
+    wires_[wire_count_++] = place;
+  }
+
+  /// True if `place` is now that of a child that is still to be copied.
+  WARPFOLD_NET_INLINE bool copy_cell(Port tree, Place& place) {
+    const uint32 count = tag_of(tree) == Tag::kData ? field_count_of(worker_, tree) : 2;
+    if (count == 0) return false;
     Port* from = cell_of(tree);
-    Port* to = allocate(worker, class_of_fields(count));
-    copy = make_port(tag, to, label_of(tree));
-    worker.interactions += count;
+    Port* to = allocate(worker_, class_of_fields(count));
+    *place.copy = make_port(tag_of(tree), to, label_of(tree));
+    worker_.interactions += count;
+    bool found = false;
     for (uint32 index = count; index-- > 0;) {
       to[index] = from[index];
       if (is_copyable(from[index])) continue;
-      push_redex(worker, places, reinterpret_cast<Port>(from + index),
-                 reinterpret_cast<Port>(to + index));
+      if (found) {
+        push_redex(worker_, places_, reinterpret_cast<Port>(place.original),
+                   reinterpret_cast<Port>(place.copy));
+      }
+      place = {from + index, to + index};
+      found = true;
     }
+    return found;
   }
-  return copies;
+
+  Worker& worker_;
+  Port places_ = 0;  ///< A stack, in the cells of redexes.
+  Place wires_[kMostWires];
+  uint32 wire_count_ = 0;
+};
+
+WARPFOLD_NET_CALLED PortPair copy_tree(Worker& worker, Port port) {
+  return TreeCopier(worker).copy(port);
 }
 
 /// Makes a fresh copy of a definition, and links its root with `port`.
