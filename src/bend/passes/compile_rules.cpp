@@ -122,7 +122,18 @@ class RuleCompiler {
     return context_.constructor_named(is_empty ? "List/Nil" : "List/Cons");
   }
 
-  /// Cells can test one value only if this is the same for all of them.
+  bool test_same_values(const Cell& a, const Cell& b) const {
+    const Pattern& first = *a.pattern;
+    const Pattern& second = *b.pattern;
+    if (first.kind == second.kind && first.kind != PatternKind::kConstructor) {
+      return first.kind == PatternKind::kList ? first.is_string == second.is_string
+                                              : first.parts.size() == second.parts.size();
+    }
+    const ConstructorInfo* one = constructor_of(a);
+    const ConstructorInfo* other = constructor_of(b);
+    return one != nullptr && other != nullptr && one->type == other->type;
+  }
+
   std::string describe(const Cell& cell) const {
     if (const ConstructorInfo* found = constructor_of(cell)) return "a '" + found->type->name + "'";
     if (cell.pattern->kind == PatternKind::kNumber) return "a number";
@@ -180,7 +191,7 @@ class RuleCompiler {
                     "an unscoped variable cannot be bound by a rule that has cases; use a lambda");
       }
       if (test.pattern == nullptr) test = cell;
-      if (describe(cell) != describe(test)) {
+      if (!test_same_values(cell, test)) {
         return fail(cell.pattern->span,
                     concat("this pattern is ", describe(cell), ", but an earlier rule has ",
                            describe(test), " here"));

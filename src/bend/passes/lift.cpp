@@ -50,7 +50,8 @@ class Lifter {
       }
     }
     std::ranges::sort(captures, {}, &Binder::id);
-    captures.erase(std::ranges::unique(captures, {}, &Binder::id).begin(), captures.end());
+    const auto same = [](const Binder& a, const Binder& b) { return a.id == b.id; };
+    captures.erase(std::unique(captures.begin(), captures.end(), same), captures.end());
     return captures;
   }
 
