@@ -82,6 +82,8 @@ std::vector<std::string> compiler_options(const HostBuild& build) {
       "-fno-exceptions", "-fwrapv", "-fdiagnostics-color=never",
       "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"};
   // clang-format on
+  // Otherwise the speed of a small recursive function depends on what precedes it.
+  if (build.scalar) options.insert(options.end(), {"-falign-functions=64", "-falign-loops=32"});
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     options.insert(options.end(), {"-mavx2", "-mfma"});

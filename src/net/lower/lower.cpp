@@ -31,7 +31,8 @@ void preview_constants(const Book& book, lower::Workshop shop) {
   shop.start = static_cast<uint32>(shop.program.words.size());
   for (uint32 definition : find_call_order(find_mentions(book)).callees_first) {
     const Net& net = book.definitions[definition].net;
-    if (is_node(net.root.kind) || net.redexes.empty()) continue;
+    const bool safe = is_copyable(shop.program.references[definition]);
+    if (!safe || is_node(net.root.kind) || net.redexes.empty()) continue;
     shop.effort = kEffort;
     lower::Path path(shop);
     const lower::Term result = path.net.add_wire();

@@ -38,7 +38,7 @@ inline constexpr uint32 kU24Byte = make_number(NumberKind::kU24, 0);
 
 WARPFOLD_NET_INLINE bool read_u24(Port port, uint32& payload) {
   if (WARPFOLD_NET_RARE((port & 0xFF) != kU24Byte)) {
-    if ((port & 0xFF00000007) != (Port{kU24Byte} << 32 | 1) || !is_copyable(port)) return false;
+    if ((port & 0xFF00000007) != (Port{kU24Byte} << 32 | 1) ) return false;
     port >>= 32;
   }
   payload = payload_of(static_cast<Number>(port));
@@ -47,10 +47,7 @@ WARPFOLD_NET_INLINE bool read_u24(Port port, uint32& payload) {
 
 /// True of a u24, an i24 and an f24.
 WARPFOLD_NET_INLINE bool read_number(Port port, Number& number) {
-  if (WARPFOLD_NET_RARE(tag_of(port) != Tag::kNumber)) {
-    if (!is_copyable(port)) return false;
-    port = number_in(port);
-  }
+  if (WARPFOLD_NET_RARE(tag_of(port) != Tag::kNumber)) port = number_in(port);
   number = static_cast<Number>(port);
   return is_type(kind_of(number));
 }
