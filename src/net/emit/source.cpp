@@ -69,7 +69,7 @@ std::string emit_functions(const Program& program, uint32 main) {
     if (!needed[index]) continue;
     declarations += head(program, index) + ";\n";
     definitions += concat(
-        "\n", head(program, index), " {\n",
+        "\n", head(program, index), " {\n  locate(w);\n",
         selected[index] ? emit_body(program, index, types) : interpreted_body(program, index),
         "}\n", selected[index] ? entry(program, index) : "");
   }

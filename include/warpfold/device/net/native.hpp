@@ -27,6 +27,13 @@ namespace warpfold::net {
 
 WARPFOLD_NET_INLINE bool interrupted(Worker& worker) { return reached_limit(worker); }
 
+/// A lane's worker is in local memory. Saying so makes each access to it one instruction.
+WARPFOLD_NET_INLINE void locate([[maybe_unused]] Worker& worker) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isLocal(&worker));
+#endif
+}
+
 using Cell = Port*;
 
 /// A CON has no label, so the tag folds into the offsets of its children.

@@ -215,7 +215,7 @@ WARPFOLD_NET_CALLED void unfold(Worker& worker, uint32 definition, Port port) {
   release(worker, table_cell, table_class);
 }
 
-WARPFOLD_NET_INLINE Port combine_or_fail(Worker& worker, Number a, Number b, uint32 label) {
+WARPFOLD_NET_CALLED Port combine_or_fail(Worker& worker, Number a, Number b, uint32 label) {
   Number result = 0;
   if (combine(a, b, result)) return result;
   fail(worker, Fault::kDivisionByZero, label - 1);

@@ -37,7 +37,7 @@ WARPFOLD_NET_CALLED PortPair step_split(Worker& worker, Port port) {
 WARPFOLD_NET_CALLED Port step_operate(Worker& worker, Port a, Number symbol, Port b, uint32 label) {
   Number left = number_in(a);
   if (left != 0 && number_in(b) != 0) {
-    if (symbol != 0) combine(left, symbol, left);
+    if (symbol != 0) left = static_cast<Number>(combine_or_fail(worker, left, symbol, label));
     return combine_or_fail(worker, left, number_in(b), label);
   }
   const Port result = make_wire(worker);
