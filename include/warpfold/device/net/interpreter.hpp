@@ -66,10 +66,10 @@ class Interpreter {
           connect();
           break;
         case Opcode::kOperate:
-          done = operate(0);
+          done = operate();
           break;
         case Opcode::kBinary:
-          done = operate(make_number(NumberKind::kSymbol, at_.detail()));
+          done = binary();
           break;
         case Opcode::kApply:
           apply();
@@ -208,7 +208,30 @@ class Interpreter {
     at_ = at_.after(2);
   }
 
-  WARPFOLD_NET_INLINE bool operate(Number symbol) {
+  WARPFOLD_NET_INLINE bool operate() {
+    const Port a = input(0);
+    const Port b = input(1);
+    const NumberKind operation = kind_of(static_cast<Number>(b));
+    const bool usual = is_u24(a) && is_number(b) && is_operator(operation);
+    return (usual && compute(operation, b, a)) || operate_on_any(0);
+  }
+
+  WARPFOLD_NET_INLINE bool binary() {
+    const Port a = input(0);
+    const Port b = input(1);
+    return (is_u24(a) && is_u24(b) && compute(static_cast<NumberKind>(at_.detail()), a, b)) ||
+           operate_on_any(make_number(NumberKind::kSymbol, at_.detail()));
+  }
+
+  WARPFOLD_NET_INLINE bool compute(NumberKind operation, Port left_port, Port right_port) {
+    const uint32 left = payload_of(static_cast<Number>(left_port));
+    const uint32 right = payload_of(static_cast<Number>(right_port));
+    if (divides_by_zero(NumberKind::kU24, operation, left, right)) return false;
+    put(2, operate_u24(operation, left, right));
+    return true;
+  }
+
+  WARPFOLD_NET_INLINE bool operate_on_any(Number symbol) {
     const Port a = resolved_input(0);
     const Port b = resolved_input(1);
     if (may_arrive(a) || may_arrive(b)) return false;

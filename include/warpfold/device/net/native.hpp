@@ -41,11 +41,9 @@ WARPFOLD_NET_INLINE Cell cell_of_con(Port port) {
   return reinterpret_cast<Cell>(port - static_cast<Port>(Tag::kCon));
 }
 
-inline constexpr uint32 kU24Byte = make_number(NumberKind::kU24, 0);
-
 WARPFOLD_NET_INLINE bool read_u24(Port port, uint32& payload) {
-  if (WARPFOLD_NET_RARE((port & 0xFF) != kU24Byte)) {
-    if ((port & 0xFF00000007) != (Port{kU24Byte} << 32 | 1) ) return false;
+  if (WARPFOLD_NET_RARE(!is_u24(port))) {
+    if (tag_of(port) != Tag::kReference || !is_u24(port >> 32)) return false;
     port >>= 32;
   }
   payload = payload_of(static_cast<Number>(port));

@@ -11,7 +11,8 @@ enum class Tag : uint8 {
   /// The address of a cell that both ends of the wire hold. The first to arrive leaves a port
   /// there.
   kWire,
-  /// Bit 3 says that it is unsafe, and bits 4 to 31 name the definition. In a safe one the upper half is the
+  /// Bit 3 says that it is unsafe, and bits 4 to 31 name the definition. In a safe one the upper
+  /// half is the
   /// Number that it unfolds to, or the upper half of a kData port with that tag added, or zero.
   kReference,
   /// A Number, or the eraser.
@@ -41,6 +42,10 @@ WARPFOLD_INLINE constexpr bool is_leaf(Port port) {
 
 WARPFOLD_INLINE constexpr bool is_number(Port port) {
   return tag_of(port) == Tag::kNumber && port != kEraserPort;
+}
+
+WARPFOLD_INLINE constexpr bool is_u24(Port port) {
+  return (port & 0xFF) == make_number(NumberKind::kU24, 0);
 }
 
 WARPFOLD_INLINE Port* cell_of(Port port) {
