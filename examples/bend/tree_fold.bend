@@ -1,7 +1,7 @@
-# Builds an arithmetic formula of 2^size numbers with `bend`, and evaluates it with `fold`. Sums and
-# products wrap around at 2^24.
+# Builds an arithmetic formula of 2^size numbers with `bend`, squares each number with one `fold`,
+# and evaluates the new formula with another. Sums and products wrap around at 2^24.
 #
-# Result: 2352746
+# Result: 3728824
 
 def size() -> u24:
   return 16
@@ -24,6 +24,15 @@ def build(depth: u24) -> Formula:
     else:
       return Formula/Number(place % 5 * 2 + 1)
 
+def square_numbers(formula: Formula) -> Formula:
+  fold formula:
+    case Formula/Sum:
+      return Formula/Sum(formula.left, formula.right)
+    case Formula/Product:
+      return Formula/Product(formula.left, formula.right)
+    case Formula/Number:
+      return Formula/Number(formula.value * formula.value)
+
 def evaluate(formula: Formula) -> u24:
   fold formula:
     case Formula/Sum:
@@ -34,4 +43,4 @@ def evaluate(formula: Formula) -> u24:
       return formula.value
 
 def main() -> u24:
-  return evaluate(build(size))
+  return evaluate(square_numbers(build(size)))

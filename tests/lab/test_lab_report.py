@@ -147,7 +147,7 @@ def test_compare(make_record, tmp_path, capsys, new, fields, status, words):
     [
         (lambda text: text[:100], "cannot read"),
         (lambda _: "[]", "not a record"),
-        (lambda text: text.replace('"version":1', '"version":2'), "version 2"),
+        (lambda text: text.replace('"version":2', '"version":3'), "version 3"),
         (lambda text: text.replace('"device_us":[', '"device_us":["fast",'), "not a float"),
         (lambda text: text.replace('"device_us":[', '"device_us":[0,'), "positive"),
     ],

@@ -79,6 +79,8 @@ def check_programs(folder):
     assert str(folder / "venv") in run(programs / "python", "-c", example, cwd=folder)
     assert run(programs / "warpfold", "argmax", "x.npy", cwd=folder) == "1\n"
     assert "usage" in run(programs / "warpfold-lab", "--help", cwd=folder).lower()
+    nets = ["nets", "--quick", "--device", "cpu", "--case", "queens"]
+    assert "queens 12" in run(programs / "warpfold-lab", *nets, cwd=folder)
 
     (extension,) = folder.glob("venv/lib/*/site-packages/warpfold/_native*.so")
     for program in (extension, programs / "warpfold"):

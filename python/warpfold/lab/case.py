@@ -1,4 +1,4 @@
-"""What is measured (a case) and who does the work (a profile)."""
+"""What is measured (a case or a program) and who does the work (a profile)."""
 
 import math
 from dataclasses import dataclass, field
@@ -115,6 +115,22 @@ class Case:
         offset = f" offset={self.offset}" if self.offset else ""
         order = "" if self.order == "random" else f" {self.order}"
         return f"{self.op}{self.k or ''} {self.dtype} {shape} axis={axes}{offset}{order}"
+
+
+@dataclass(frozen=True)
+class Program:
+    """A net to reduce: one of the lab's own at a `size`, or with none a file as it stands."""
+
+    source: str
+    set: str
+    size: int = 0
+    target_twins: float | None = None
+    target_us: float | None = None
+    interpreter_twins: float | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.source} {self.size}" if self.size else self.source
 
 
 @dataclass(frozen=True)

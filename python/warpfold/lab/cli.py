@@ -14,6 +14,8 @@ from .compare import compare
 from .cuda import build, nsight
 from .errors import LabError, UnavailableError
 from .files import check_output, write_text
+from .nets import measure as nets
+from .nets.programs import in_folder
 from .peers import PEERS
 from .record import Method, Record, load, save
 from .report.document import Table, to_markdown, to_text
@@ -83,6 +85,24 @@ def _run(arguments: argparse.Namespace) -> int:
         raise LabError("one of warpfold's own profiles failed or gave a wrong result")
     if all(status != "ok" for _, status in statuses):
         raise LabError("nothing could be timed")
+    return 0
+
+
+def _nets(arguments: argparse.Namespace) -> int:
+    if arguments.folder and arguments.tenfold:
+        arguments.parser.error("--tenfold is for the lab's own programs, which have a size")
+    record = nets.new_record(arguments.device)
+    record.method = Method(quick=arguments.quick)
+    nets.add_programs(record, arguments.folder, arguments.case, arguments.tenfold)
+    runner.stamp(record, arguments.command)
+    inputs = in_folder(arguments.folder).values() if arguments.folder else []
+    path = _record_path(arguments, record, *inputs)
+    say(f"recording to {path}")
+    nets.run(record, arguments.folder, path, arguments.timeout)
+    print(to_text(report.brief(record)))
+    statuses = {result.status for row in record.programs for result in row.results.values()}
+    if statuses & {"wrong", "failed"}:
+        raise LabError("a program failed or gave a wrong result")
     return 0
 
 
@@ -184,6 +204,15 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     add("--timeout", type=_positive, default=300, metavar="S", help="for one step; default: 300")
 
 
+def _add_nets_options(verb: argparse.ArgumentParser) -> None:
+    add = verb.add_argument
+    add("folder", type=Path, nargs="?", help="of .bend and .hvm files; default: the lab's own")
+    add("--case", action="append", default=[], metavar="TEXT", help="only programs named with TEXT")
+    add("--quick", action="store_true", help="take small sizes and few samples")
+    add("--tenfold", action="store_true", help="also run each at about ten times its full work")
+    add("--timeout", type=_positive, default=300, metavar="S", help="for one run; default: 300")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="warpfold-lab", description="Compare warpfold's strategies and peers, with evidence."
@@ -197,7 +226,10 @@ def _parser() -> argparse.ArgumentParser:
 
     run = verb(_run, "measure an experiment or a single case")
     _add_run_options(run)
-    for measuring in (run, verb(_overheads, "measure a call's host cost and a first call's delay")):
+    programs = verb(_nets, "measure Bend programs and nets, with eta-reduction and without")
+    _add_nets_options(programs)
+    calls = verb(_overheads, "measure a call's host cost and a first call's delay")
+    for measuring in (run, programs, calls):
         measuring.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
         measuring.add_argument("-o", "--output", type=Path, help="default: in lab-results/")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .errors import LabError
+from .nets.profiles import COMMAND
 from .record import Record
 from .report.document import Table, format_us
 from .summary import device_time, noise, with_role
@@ -24,7 +25,8 @@ def _require_comparable(old: Record, new: Record) -> None:
         raise LabError(f"the records are from different cards: {old.card} and {new.card}")
     if old.method.rotation_bytes != new.method.rotation_bytes:
         raise LabError("the records differ in how they rotate inputs; run both with one method")
-    if odd := {row.case.name for row in old.rows} ^ {row.case.name for row in new.rows}:
+    before, after = ({row.case.name for row in record.every_row} for record in (old, new))
+    if odd := before ^ after:
         raise LabError(
             f"the records hold different cases: {min(odd)!r} is in only one ({len(odd)} in all); "
             "run both with the same experiment and filters"
@@ -38,10 +40,10 @@ def compare(old: Record, new: Record, tolerance: float | None = None) -> Compari
     _require_comparable(old, new)
     least = DEFAULT_TOLERANCE.get(new.device, 0.1) if tolerance is None else tolerance
     shared = [profile.name for profile in new.profiles if profile in old.profiles]
-    ours = set(with_role(new, "ours"))
-    old_rows = {row.case.name: row for row in old.rows}
+    ours = set(with_role(new, "ours")) | {p.name for p in new.profiles if p.peer == COMMAND}
+    old_rows = {row.case.name: row for row in old.every_row}
     lines, regressions = [], 0
-    for row in new.rows:
+    for row in new.every_row:
         for name in shared:
             before, after = device_time(old_rows[row.case.name], name), device_time(row, name)
             if not before:

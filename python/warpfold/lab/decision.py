@@ -1,14 +1,18 @@
 """Decides each claim of an experiment from the samples."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean
+from typing import TypeVar
 
 from .case import Claim
-from .record import Record, Row
+from .record import AnyRow, Record
 from .summary import device_time, fastest, noise, with_options, with_role
 
 # Samples of one run agree more closely than two runs do, so less than this is never a difference.
 LEAST_NOISE = {"cuda": 0.02, "cpu": 0.05}
+
+_Row = TypeVar("_Row", bound=AnyRow)
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,8 @@ def rivals(record: Record, claim: Claim) -> list[str]:
     return claim.against or [name for name in with_role(record, "peer") if name != claim.profile]
 
 
-def rows_of(record: Record, claim: Claim) -> list[Row]:
-    return [row for row in record.rows if not claim.sets or row.case.set in claim.sets]
+def rows_of(rows: Iterable[_Row], claim: Claim) -> list[_Row]:
+    return [row for row in rows if not claim.sets or row.case.set in claim.sets]
 
 
 def _some(names: list[str]) -> str:
@@ -45,7 +49,7 @@ def decide(record: Record, claim: Claim) -> Decision:
     ratios, margins = [], []
     slower, noisy, missing, broken, wrong = [], [], [], [], []
     against = rivals(record, claim)
-    for row in rows_of(record, claim):
+    for row in rows_of(record.every_row, claim):
         statuses = {name: result.status for name, result in row.results.items()}
         if statuses.get(claim.profile) == "wrong":
             wrong.append(row.case.name)
@@ -93,13 +97,16 @@ def decide(record: Record, claim: Claim) -> Decision:
 
 def limits(record: Record) -> list[str]:
     """What the record cannot show."""
-    results = [result for row in record.rows for result in row.results.values()]
-    found = [f"One run on one machine ({record.card}), with dense, normally distributed inputs."]
+    results = [result for row in record.every_row for result in row.results.values()]
+    inputs = "" if record.programs else ", with dense, normally distributed inputs"
+    found = [f"One run on one machine ({record.card}){inputs}."]
     if not record.complete:
         found.append("The run was interrupted; only its finished cases count.")
     if counts := [len(result.device_us) for result in results if result.status == "ok"]:
         span = " to ".join(map(str, sorted({min(counts), max(counts)})))
         found.append(f"A figure rests on {span} samples; with under 100, p99 is near the largest.")
+    if record.programs:
+        return found + record.notes
     warm = [
         row.case.name
         for row in record.rows

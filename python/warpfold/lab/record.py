@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .case import Case, Claim, Profile
+from .case import Case, Claim, Profile, Program
 from .errors import LabError
 from .files import write_text
 
 FORMAT = "warpfold-lab"
-VERSION = 1
+VERSION = 2  # Version 1 has no programs, and is otherwise the same.
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ class ProfiledKernel:
 
 @dataclass
 class Result:
-    """One profile on one case. Only the status "ok" has samples; the others have a `note`."""
+    """One profile on one case. Only the status "ok" has samples; the others have a `note`.
+
+    For a program, `device_us` is the reduction and `total_us` the whole command.
+    """
 
     status: str  # "ok", "skipped", "wrong" or "failed"
     note: str = ""
@@ -64,6 +67,8 @@ class Result:
     plan: dict[str, Any] = field(default_factory=dict)
     kernels: list[Kernel] = field(default_factory=list)
     profiled: list[ProfiledKernel] = field(default_factory=list)
+    peak_bytes: int = 0
+    interactions: int = 0
 
     def __post_init__(self) -> None:
         sampled = self.device_us and self.total_us and min(self.device_us + self.total_us) > 0
@@ -77,6 +82,17 @@ class Row:
 
     case: Case
     results: dict[str, Result] = field(default_factory=dict)
+
+
+@dataclass
+class ProgramRow:
+    """A program with its results, by profile name."""
+
+    case: Program
+    results: dict[str, Result] = field(default_factory=dict)
+
+
+AnyRow = Row | ProgramRow
 
 
 @dataclass
@@ -99,6 +115,11 @@ class Record:
     overheads: dict[str, list[float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     complete: bool = False
+    programs: list[ProgramRow] = field(default_factory=list)
+
+    @property
+    def every_row(self) -> list[AnyRow]:
+        return [*self.rows, *self.programs]
 
     @property
     def card(self) -> str:
@@ -117,8 +138,8 @@ def load(path: Path) -> Record:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
         if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
             raise LabError("it is not a record of warpfold-lab")
-        if (version := content.pop("version", None)) != VERSION:
-            raise LabError(f"it has version {version}, and this warpfold reads version {VERSION}")
+        if (version := content.pop("version", None)) not in range(1, VERSION + 1):
+            raise LabError(f"it has version {version}, and this warpfold reads up to {VERSION}")
         record: Record = _typed(Record, content)
     except (LabError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise LabError(f"cannot read the record {path}: {error}") from error

@@ -58,7 +58,7 @@ def stamp(record: Record, command: str) -> None:
     versions = {"warpfold": warpfold.__version__, "python": platform.python_version()}
     if record.device == "cuda":
         versions |= {"cuda driver": info.driver_version, "nvrtc": info.nvrtc_version}
-    for package in _PACKAGES:
+    for package in () if record.programs else _PACKAGES:
         for found in importlib.metadata.distributions(name=package):
             versions.setdefault(package, found.version)
     record.versions = {name: version for name, version in versions.items() if version}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .peers import PEERS
-from .record import Record, Row
+from .record import AnyRow, Record, Row
 
 NOISY_RATIO = 1.2
 
@@ -30,13 +30,13 @@ def summarize(samples: list[float]) -> Summary:
     return Summary(p50, p95, p99, (p75 - p25) / p50)
 
 
-def device_time(row: Row, profile: str) -> Summary | None:
+def device_time(row: AnyRow, profile: str) -> Summary | None:
     """None unless the profile was timed on this row."""
     result = row.results.get(profile)
     return summarize(result.device_us) if result and result.status == "ok" else None
 
 
-def median_us(row: Row, profile: str) -> float | None:
+def median_us(row: AnyRow, profile: str) -> float | None:
     summary = device_time(row, profile)
     return summary.p50 if summary else None
 
@@ -53,7 +53,7 @@ def with_options(record: Record, **options: object) -> str:
     return next((profile.name for profile in ours if profile.options == options), "")
 
 
-def fastest(row: Row, profiles: Iterable[str]) -> str:
+def fastest(row: AnyRow, profiles: Iterable[str]) -> str:
     """The name of the fastest of those that were timed, or an empty one."""
     times = {name: us for name in profiles if (us := median_us(row, name))}
     return min(times, key=times.__getitem__, default="")
@@ -63,7 +63,7 @@ def floor_us(record: Record, row: Row) -> float | None:
     return median_us(row, fastest(row, with_role(record, "floor")))
 
 
-def speedup(row: Row, profile: str, against: Iterable[str]) -> float | None:
+def speedup(row: AnyRow, profile: str, against: Iterable[str]) -> float | None:
     """How many times as fast `profile` is as the best of `against`."""
     ours, theirs = median_us(row, profile), median_us(row, fastest(row, against))
     return theirs / ours if ours and theirs else None

@@ -7,11 +7,13 @@ from ..decision import Decision, claims_of, decide, limits
 from ..errors import LabError
 from ..files import write_text
 from ..record import Record
-from . import plots, tables
+from . import nets, plots, tables
 from .document import Block, Bullets, Details, Heading, Paragraph, Table, to_markdown
 
 BEGIN = "<!-- warpfold-lab: begin -->"
 END = "<!-- warpfold-lab: end -->"
+NETS_BEGIN = "<!-- warpfold-lab nets: begin -->"
+NETS_END = "<!-- warpfold-lab nets: end -->"
 
 _LEGEND = (
     "Times are medians for one call; a star marks noisy samples (p95 at least 1.2 times p50). "
@@ -58,6 +60,8 @@ def brief(record: Record) -> list[Block]:
     """What a run prints when it ends."""
     if record.overheads:
         return tables.overheads(record)
+    if record.programs:
+        return [*nets.figures(record), *_decisions(record), Bullets(record.notes)]
     blocks: list[Block] = [tables.times(record, verdicts=True), tables.sets(record)]
     blocks += tables.agreement(record)[:1]
     blocks += [each for each in _decisions(record) if each.verdict != "undecided"]
@@ -76,6 +80,24 @@ def full(record: Record) -> list[Block]:
     blocks: list[Block] = [Heading(1, record.question), _provenance(record)]
     if record.overheads:
         return blocks + tables.overheads(record)
+    sections: dict[str, list[Block]] = {
+        "Decision": [*_decisions(record)],
+        "Limits of the evidence": [Bullets(limits(record))],
+    }
+    sections |= _net_sections(record) if record.programs else _tensor_sections(record)
+    for title, content in sections.items():
+        blocks += _section(Heading(2, title), *content)
+    return blocks
+
+
+def _net_sections(record: Record) -> dict[str, list[Block]]:
+    return {
+        "Figures": [Paragraph(nets.LEGEND), *nets.against_twins(record), *nets.figures(record)],
+        "Each program in detail": nets.details(record),
+    }
+
+
+def _tensor_sections(record: Record) -> dict[str, list[Block]]:
     pictures = plots.time_against_size(record)
     for claim in claims_of(record):
         pictures += plots.speedups(record, claim)
@@ -88,9 +110,7 @@ def full(record: Record) -> list[Block]:
         for row in record.rows
         if any(result.status == "ok" for result in row.results.values())
     ]
-    sections: dict[str, list[Block]] = {
-        "Decision": [*_decisions(record)],
-        "Limits of the evidence": [Bullets(limits(record))],
+    return {
         "Figures": [Paragraph(_LEGEND), tables.sets(record), *pictures, tables.figures(record)],
         "Every profile, in µs": [tables.times(record)],
         "Where the time goes": _profiler(record),
@@ -98,9 +118,6 @@ def full(record: Record) -> list[Block]:
         "Not timed": [tables.untimed(record)],
         "Each case in detail": [*cases],
     }
-    for title, content in sections.items():
-        blocks += _section(Heading(2, title), *content)
-    return blocks
 
 
 def figures(record: Record) -> list[Block]:
@@ -108,6 +125,8 @@ def figures(record: Record) -> list[Block]:
     blocks: list[Block] = [Heading(3, f"{record.card}: {record.question}"), _provenance(record)]
     if record.overheads:
         return blocks + tables.overheads(record)
+    if record.programs:
+        return [*blocks, *_decisions(record), *nets.figures(record), Bullets(limits(record))]
     blocks += [*_decisions(record), tables.sets(record), tables.figures(record)]
     if any(claim.against for claim in record.claims):
         blocks.append(tables.times(record))
@@ -115,13 +134,29 @@ def figures(record: Record) -> list[Block]:
 
 
 def update_page(path: Path, records: list[Record]) -> None:
-    """Replaces what lies between the markers of a Markdown page, and adds them if it has none."""
+    """Replaces what lies between the markers of a Markdown page, and adds them if it has none.
+
+    Nets have markers of their own. The part of a kind with no records stays as it is.
+    """
     text = path.read_text(encoding="utf-8") if path.exists() else ""
-    if BEGIN not in text and END not in text:
-        text = f"{text.rstrip()}\n\n{BEGIN}{END}\n".lstrip()
-    before, begin, rest = text.partition(BEGIN)
-    _, end, after = rest.partition(END)
+    of_nets = [record for record in records if record.programs]
+    of_tensors = [record for record in records if not record.programs]
+    if of_tensors or not of_nets:
+        text = _replace(path, text, (BEGIN, END), _LEGEND, of_tensors)
+    if of_nets:
+        text = _replace(path, text, (NETS_BEGIN, NETS_END), nets.LEGEND, of_nets)
+    write_text(path, text)
+
+
+def _replace(
+    path: Path, text: str, markers: tuple[str, str], legend: str, records: list[Record]
+) -> str:
+    first, last = markers
+    if first not in text and last not in text:
+        text = f"{text.rstrip()}\n\n{first}{last}\n".lstrip()
+    before, begin, rest = text.partition(first)
+    _, end, after = rest.partition(last)
     if not begin or not end:
-        raise LabError(f"{path} needs the line {BEGIN} and, after it, the line {END}")
-    blocks = [Paragraph(_LEGEND), *(block for record in records for block in figures(record))]
-    write_text(path, f"{before}{BEGIN}\n\n{to_markdown(blocks)}\n{END}{after}")
+        raise LabError(f"{path} needs the line {first} and, after it, the line {last}")
+    blocks = [Paragraph(legend), *(block for record in records for block in figures(record))]
+    return f"{before}{first}\n\n{to_markdown(blocks)}\n{last}{after}"

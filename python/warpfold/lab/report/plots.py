@@ -7,7 +7,7 @@ from statistics import median
 
 from ..case import Claim
 from ..decision import rivals, rows_of
-from ..record import Record, Row
+from ..record import Record
 from ..summary import floor_us, median_us, speedup, with_role
 from .document import Plot, format_bytes, format_us
 
@@ -113,13 +113,13 @@ def speedups(record: Record, claim: Claim) -> list[Plot]:
     against = rivals(record, claim)
     found = [
         (row, ratio)
-        for row in rows_of(record, claim)
+        for row in rows_of(record.rows, claim)
         if (ratio := speedup(row, claim.profile, against))
     ]
     if len(found) < 2:
         return []
     rival = against[0] if len(against) == 1 else f"the best of {', '.join(against)}"
-    caption = f"Speed-up of {claim.profile} over {rival}. Blue is faster, orange slower."
+    caption = f"Speed-up of {claim.profile} over {rival}."
     cells = {(row.case.rows, row.case.length): ratio for row, ratio in found}
     heights, widths = (sorted(set(extents)) for extents in zip(*cells, strict=True))
     is_grid = (
@@ -127,7 +127,13 @@ def speedups(record: Record, claim: Claim) -> list[Plot]:
         and len(found) == len(cells) > len(heights) * len(widths) / 2
         and 1 < len(widths) <= 16
     )
-    height, parts = _map(cells, heights, widths) if is_grid else _bars(found)
+    if is_grid:
+        return _coloured(caption, *_map(cells, heights, widths))
+    return bars({row.case.name: ratio for row, ratio in found}, caption)
+
+
+def _coloured(caption: str, height: float, parts: list[str]) -> list[Plot]:
+    caption += " Blue is faster, orange slower."
     return [Plot(_svg(height, caption, parts), caption)]
 
 
@@ -148,16 +154,19 @@ def _map(
     return top + step * len(heights) + 4, parts
 
 
-def _bars(found: list[tuple[Row, float]]) -> tuple[float, list[str]]:
+def bars(found: dict[str, float], caption: str) -> list[Plot]:
+    """A bar for each speed-up, by name."""
+    if not found:
+        return []
     step, labels = 22, 370
-    x, _ = _log_axis([1, *(ratio for _, ratio in found)], [], labels + 40, _WIDTH - 50)
+    x, _ = _log_axis([1, *found.values()], [], labels + 40, _WIDTH - 50)
     bottom = step * len(found) + 4
     parts = [_line("floor", (x(1), 0), (x(1), bottom)), _text(x(1), bottom + 12, "level")]
-    for at, (row, ratio) in enumerate(found):
+    for at, (name, ratio) in enumerate(found.items()):
         y, wins = step * (at + 0.5) + 2, ratio >= 1
         start, end = sorted((x(1), x(ratio)))
-        parts.append(_text(labels - 10, y, row.case.name, "end"))
+        parts.append(_text(labels - 10, y, name, "end"))
         parts.append(_box("win" if wins else "loss", start, y - 7, end - start, 14))
         place, anchor = (end + 6, "start") if wins else (start - 6, "end")
         parts.append(_text(place, y, f"{ratio:.2f}x", anchor))
-    return bottom + 24, parts
+    return _coloured(caption, bottom + 24, parts)

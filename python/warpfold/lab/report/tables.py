@@ -208,7 +208,7 @@ def profiled(row: Row) -> Table:
 def untimed(record: Record) -> Table:
     """Why results are missing, with equal causes on one line."""
     causes: dict[tuple[str, str, str], list[str]] = {}
-    for row in record.rows:
+    for row in record.every_row:
         for name, result in row.results.items():
             if result.status != "ok":
                 causes.setdefault((name, result.status, result.note), []).append(row.case.name)

@@ -1,0 +1,1 @@
+"""Benchmarks of interaction nets, measured by running the `warpfold` command."""

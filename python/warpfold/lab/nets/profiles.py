@@ -1,0 +1,74 @@
+"""The ways in which a program is run, and which of them take turns."""
+
+from dataclasses import dataclass
+
+from ..case import Claim, Profile, Program
+from ..device import Budget
+from .programs import LARGER, MAIN, SMALLER
+
+TWIN, TENSOR_SORT, COMMAND = "twin", "tensor sort", "command"
+ETA, NO_ETA = "eta", "no eta"
+NET_ETA, NET_NO_ETA = ".hvm eta", ".hvm no eta"
+BARE_ETA, BARE_NO_ETA = "unoptimised eta", "unoptimised no eta"
+ONE_THREAD, INTERPRETER, WARM, COLD = "one thread", "interpreter", "warm cache", "cold cache"
+
+
+@dataclass(frozen=True)
+class Way:
+    """Flags for `warpfold run`. With `compiled_with`, it runs what `warpfold compile` made.
+
+    `native` has the code compiled before the clock starts; otherwise the command does as it likes.
+    """
+
+    flags: tuple[str, ...] = ()
+    compiled_with: str = ""
+    native: bool = True
+
+
+WAYS = {
+    ETA: Way(("-Oeta",)),
+    NO_ETA: Way(("-Ono-eta",)),
+    NET_ETA: Way(compiled_with="-Oeta"),
+    NET_NO_ETA: Way(compiled_with="-Ono-eta"),
+    BARE_ETA: Way(("-Ono-all",), "-Oeta"),
+    BARE_NO_ETA: Way(("-Ono-all",), "-Ono-eta"),
+    ONE_THREAD: Way(("-Oeta", "--threads", "1")),
+    INTERPRETER: Way(("--engine", "interpreter"), native=False),
+    WARM: Way(native=False),
+    COLD: Way(native=False),
+}
+
+PROFILES = [
+    Profile(TWIN, TWIN),
+    *(Profile(name, COMMAND) for name in [*WAYS, COMMAND]),
+    Profile(TENSOR_SORT, TENSOR_SORT),
+]
+
+CLAIMS = [
+    Claim(f"Eta-reduction costs time: {what} is faster without it.", without, [eta], sets=[MAIN])
+    for what, without, eta in (
+        ("a program", NO_ETA, ETA),
+        ("an .hvm file run with the optimiser off", BARE_NO_ETA, BARE_ETA),
+    )
+]
+
+
+def groups(program: Program, device: str) -> list[tuple[list[str], Budget]]:
+    """The profiles of a group take turns, and the budget counts their rounds.
+
+    The first group gives the right result: the twin, or the interpreter where there is none.
+    """
+    few, on_cpu = Budget(1, 3, 1.0), device == "cpu"
+    first = ([TWIN if program.size else INTERPRETER], few)
+    if program.set == LARGER:
+        return [first, ([ETA], few)]
+    if program.set == SMALLER:
+        return [first, ([ETA], Budget(3, 5, 0.5)), *[([INTERPRETER], few)] * on_cpu]
+    # The interpreter is slow, so it gets the main size only where a target asks for that.
+    alone = [ONE_THREAD, *[INTERPRETER] * bool(program.interpreter_twins)] * on_cpu
+    return [
+        first,
+        ([ETA, NO_ETA], Budget(5, 9, 3.0)),
+        ([NET_ETA, NET_NO_ETA, BARE_ETA, BARE_NO_ETA], Budget(3, 5, 3.0)),
+        *(([name], few) for name in [*alone, WARM, COLD]),
+    ]
