@@ -17,7 +17,8 @@ set_target_properties(warpfold_python PROPERTIES
 
 if(SKBUILD)
   install(TARGETS warpfold_python LIBRARY DESTINATION warpfold COMPONENT wheel)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/bend DESTINATION warpfold/lab/nets COMPONENT wheel)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/bend
+          DESTINATION warpfold/lab/nets COMPONENT wheel)
   if(TARGET warpfold_command)
     install(TARGETS warpfold_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
   endif()

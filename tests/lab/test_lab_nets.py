@@ -82,7 +82,7 @@ def test_a_run_its_report_and_a_comparison(twins, tmp_path, monkeypatch, capsys)
     assert 0 < small.results["eta"].interactions < full.results["eta"].interactions
     assert [row.results["command"].status for row in start_up] == ["ok"] * 3
     assert programs.start_up_sources()[programs.LONG_PROGRAM][1].count("\n") == 10_000
-    assert "Eta-reduction costs time" in capsys.readouterr().out
+    assert "A program is faster without eta-reduction" in capsys.readouterr().out
     assert main(["report", str(path)]) == 0
     assert "The tensor sort takes" in path.with_suffix(".html").read_text()
 

@@ -45,10 +45,10 @@ PROFILES = [
 ]
 
 CLAIMS = [
-    Claim(f"Eta-reduction costs time: {what} is faster without it.", without, [eta], sets=[MAIN])
+    Claim(f"{what} is faster without eta-reduction.", without, [eta], sets=[MAIN])
     for what, without, eta in (
-        ("a program", NO_ETA, ETA),
-        ("an .hvm file run with the optimiser off", BARE_NO_ETA, BARE_ETA),
+        ("A program", NO_ETA, ETA),
+        ("An .hvm file run with the optimiser off", BARE_NO_ETA, BARE_ETA),
     )
 ]
 
