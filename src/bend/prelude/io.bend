@@ -35,7 +35,14 @@ def IO/map(io: IO(A), f: A -> B) -> IO(B):
       return IO/Call(IO/MAGIC, io.func, io.argm, lambda answer: IO/map(io.cont(answer), f))
 
 def IO/call(func: String, argm: Any) -> IO(Result(Any, IOError(Any))):
-  return IO/Call(IO/MAGIC, func, argm, IO/wrap)
+  return IO/Call(IO/MAGIC, func, argm, IO/call.resume)
+
+# Wraps the answer as it is, but only once it is there. Were it wrapped at once, all that follows a
+# request would be reduced before the request is served, and a loop would have to end first.
+IO/call.resume answer = (answer λtag switch tag {
+  0: λvalue (IO/wrap λk (k 0 value));
+  _: λerror (IO/wrap λk (k 1 error));
+})
 
 def IOError/unwrap_inner(err: IOError(T)) -> T:
   match err:
@@ -52,7 +59,15 @@ def IO/unwrap_inner.answer(answer: Result(A, IOError(B))) -> Result(A, B):
 
 # A request that the system may refuse.
 def IO/call.fallible(name: String, argument: Any) -> IO(Result(Any, Any)):
-  return IO/Call(IO/MAGIC, name, argument, lambda answer: IO/wrap(IO/unwrap_inner.answer(answer)))
+  return IO/Call(IO/MAGIC, name, argument, IO/call.fallible.resume)
+
+# This too waits for the answer.
+def IO/call.fallible.resume(answer: Result(A, IOError(B))) -> IO(Result(A, B)):
+  match answer:
+    case Result/Ok:
+      return IO/wrap(Result/Ok(answer.val))
+    case Result/Err:
+      return IO/wrap(Result/Err(IOError/unwrap_inner(answer.val)))
 
 def IO/get_time() -> IO((u24, u24)):
   return IO/map(IO/call("GET_TIME", *), Result/unwrap)
