@@ -10,3 +10,6 @@ target_link_libraries(scores PRIVATE warpfold::warpfold)
 
 add_executable(own_reductions own_reductions.cpp)
 target_link_libraries(own_reductions PRIVATE warpfold::warpfold)
+
+add_executable(fibonacci_net fibonacci_net.cpp)
+target_link_libraries(fibonacci_net PRIVATE warpfold::warpfold)

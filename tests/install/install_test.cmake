@@ -19,3 +19,8 @@ string(CONCAT expected "best of each row: 1 0\n" "totals of the outer columns: 1
 if(NOT output STREQUAL expected)
   message(FATAL_ERROR "The example should have printed:\n${expected}")
 endif()
+
+run(${work}/examples/fibonacci_net)
+if(NOT output MATCHES "= 6765, .* = 832040")
+  message(FATAL_ERROR "The net should have given 6765 and 832040")
+endif()
