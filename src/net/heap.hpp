@@ -17,7 +17,7 @@ class Heap {
  public:
   /// With a limit of zero, three quarters of the memory of the machine or of its container.
   explicit Heap(std::size_t limit_bytes) : limit_bytes_(limit_bytes) {}
-  virtual ~Heap();
+  ~Heap();
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
 
@@ -33,11 +33,10 @@ class Heap {
 
   std::size_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
 
- protected:
-  /// Null if there is no such memory. A class that overrides this frees what it returns.
-  virtual std::byte* map(std::size_t bytes);
-
  private:
+  /// Null if there is no such memory.
+  std::byte* map(std::size_t bytes);
+
   std::mutex mutex_;
   std::size_t limit_bytes_;
   std::atomic<std::size_t> used_bytes_ = 0;

@@ -96,7 +96,7 @@ inline void warpfold_host_exit_thread() { wfe::host->exit_thread(); }
 inline void __trap() { wfe::host->fail("__trap() was called"); }
 inline long long clock64() { return wfe::clocks[threadIdx.x] += 64; }
 inline void __nanosleep(unsigned nanoseconds) {
-  wfe::clocks[threadIdx.x] += 32LL * nanoseconds;
+  wfe::clocks[threadIdx.x] += 8LL * nanoseconds;
   wfe::host->yield();
 }
 inline void __threadfence() { wfe::host->yield(); }

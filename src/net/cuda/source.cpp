@@ -9,6 +9,9 @@
 namespace warpfold::net {
 namespace {
 
+// NVRTC is much slower than the host's compiler, and cannot be stopped. The rest is interpreted.
+constexpr std::size_t kKernelInstructions = 6000;
+
 // A test holds this against the frames that ptxas reports.
 constexpr std::size_t kRuntimeStackBytes = 3072;
 
@@ -26,13 +29,14 @@ std::string source_with(const std::string& functions, const char* entries) {
 }  // namespace
 
 std::string emit_cuda_source(const Program& program, uint32 main) {
-  return source_with(emit_functions(program, main), "warpfold::net::kNativeEntries");
+  return source_with(emit_functions(program, select_functions(program, main, kKernelInstructions)),
+                     "warpfold::net::kNativeEntries");
 }
 
 std::string interpreter_cuda_source() { return source_with("", "nullptr"); }
 
 std::size_t stack_reserve_bytes(const Program& program, uint32 main) {
-  const std::vector<bool> selected = select_functions(program, main);
+  const std::vector<bool> selected = select_functions(program, main, kKernelInstructions);
   std::size_t most_values = 0;
   for (std::size_t index = 0; index < selected.size(); ++index) {
     if (!selected[index]) continue;

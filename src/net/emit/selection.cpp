@@ -7,11 +7,10 @@ namespace {
 
 // In instructions. A longer function is a long literal or the like, which runs once.
 constexpr std::size_t kLongestFunction = 1500;
-constexpr std::size_t kLongestProgram = 60'000;
 
 }  // namespace
 
-std::vector<bool> select_functions(const Program& program, uint32 main) {
+std::vector<bool> select_functions(const Program& program, uint32 main, std::size_t budget) {
   std::vector<bool> reached(program.functions.size());
   std::vector<bool> mentioned(program.templates.size());
   std::vector<uint32> functions;
@@ -50,7 +49,7 @@ std::vector<bool> select_functions(const Program& program, uint32 main) {
         if (operand >= kConstantBit) mention(program.constants[operand - kConstantBit]);
       }
     });
-    selected[index] = length <= kLongestFunction && total + length <= kLongestProgram &&
+    selected[index] = length <= kLongestFunction && total + length <= budget &&
                       program.functions[index].slot_count <= kMaxNativeSlots;
     total += selected[index] ? length : 0;
   }

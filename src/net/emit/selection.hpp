@@ -27,7 +27,7 @@ void for_each_expected(const Program& program, uint32 start, const Visit& visit)
 }
 
 /// By function: those that a run from `main` is expected to reach, if they are of a size that
-/// compiles in good time.
-std::vector<bool> select_functions(const Program& program, uint32 main);
+/// compiles in good time. Together they have at most `budget` instructions.
+std::vector<bool> select_functions(const Program& program, uint32 main, std::size_t budget);
 
 }  // namespace warpfold::net

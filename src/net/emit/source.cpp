@@ -7,6 +7,8 @@
 namespace warpfold::net {
 namespace {
 
+constexpr std::size_t kHostInstructions = 60'000;
+
 NumberTypes types_in(const Program& program) {
   NumberTypes types;
   for (Port port : program.template_ports) {
@@ -50,8 +52,7 @@ std::string entry(const Program& program, uint32 index) {
 
 }  // namespace
 
-std::string emit_functions(const Program& program, uint32 main) {
-  const std::vector<bool> selected = select_functions(program, main);
+std::string emit_functions(const Program& program, const std::vector<bool>& selected) {
   std::vector<bool> needed = selected;
   for (uint32 index = 0; index < selected.size(); ++index) {
     if (!selected[index]) continue;
@@ -79,7 +80,8 @@ std::string emit_functions(const Program& program, uint32 main) {
 }
 
 std::string emit_host_source(const Program& program, uint32 main) {
-  return concat("#include \"warpfold/device/net/native.hpp\"\n\n", emit_functions(program, main),
+  return concat("#include \"warpfold/device/net/native.hpp\"\n\n",
+                emit_functions(program, select_functions(program, main, kHostInstructions)),
                 "\nextern \"C\" __attribute__((visibility(\"default\")))\n"
                 "const warpfold::net::NativeEntry* const ",
                 kHostSymbol, " = warpfold::net::kNativeEntries;\n");

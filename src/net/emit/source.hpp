@@ -9,8 +9,8 @@
 namespace warpfold::net {
 
 /// Follows an include of "warpfold/device/net/native.hpp". Defines, in `warpfold::net`, the array
-/// `kNativeEntries` for a worker's `native`.
-std::string emit_functions(const Program& program, uint32 main);
+/// `kNativeEntries` for a worker's `native`. `selected` is from `select_functions`.
+std::string emit_functions(const Program& program, const std::vector<bool>& selected);
 
 /// A whole translation unit for the CPU. It exports the table's address as kHostSymbol.
 std::string emit_host_source(const Program& program, uint32 main);

@@ -124,8 +124,10 @@ class WarpScheduler {
   WARPFOLD_NET_INLINE void work() {
     const uint32 start = now();
     worker_.deadline = start + round_cycles_;
-    worker_.fuel = int64{1} << 62;
-    run_tasks(worker_, nullptr);
+    do {  // It also returns when recursion has filled the stack.
+      worker_.fuel = int64{1} << 62;
+      run_tasks(worker_, nullptr);
+    } while (has_tasks() && worker_.fault == Fault::kNone && !reached_limit(worker_));
     const uint32 cycles = device::greater(now() - start, 1U);
     busy_cycles_ += cycles;
     if (worker_.calls != nullptr) {
