@@ -104,6 +104,16 @@ def test_a_users_folder_where_one_program_is_broken(tmp_path):
     assert "missing" in result.note
 
 
+def test_a_run_on_another_engine_is_not_timed(tmp_path, monkeypatch):
+    (tmp_path / "a.hvm").write_text("@main = 1\n")
+    run = Run("Result: 1\n", {"engine": "interpreter"}, 1)
+    monkeypatch.setattr(measure, "execute", lambda *_: run)
+    assert main(["nets", str(tmp_path), *QUICK, "-o", str(tmp_path / "r.json")]) == 1
+    (row,) = load(tmp_path / "r.json").programs
+    timed_ones = {name for name, result in row.results.items() if result.status == "ok"}
+    assert timed_ones == {"interpreter", "warm cache", "cold cache"}
+
+
 @pytest.mark.parametrize(
     ("words", "variables", "message"),
     [

@@ -167,10 +167,12 @@ class _Bench:
         way, device = WAYS[name], self._record.device
         file = self._net(path, way.compiled_with) if way.compiled_with else path
         words: list[str | Path] = ["run", file, "--stats", *way.flags]
-        if "--engine" not in way.flags:
-            words += ["--device", device]
-            words += ["--engine", "native"] if way.native and device == "cpu" else []
-        return self._execute(words, tempfile.mkdtemp(dir=self._scratch) if name == COLD else "")
+        engine = way.engine_on(device)
+        words += ["--engine", engine] if engine else ["--device", device]
+        run = self._execute(words, tempfile.mkdtemp(dir=self._scratch) if name == COLD else "")
+        if engine and run.report.get("engine") != engine:
+            raise LabError(f"asked for the engine {engine}, but {run.report.get('engine')} ran")
+        return run
 
     def _start_up(self, name: str) -> Result:
         suffix, text, right = programs.start_up_sources()[name]

@@ -17,12 +17,15 @@ ONE_THREAD, INTERPRETER, WARM, COLD = "one thread", "interpreter", "warm cache",
 class Way:
     """Flags for `warpfold run`. With `compiled_with`, it runs what `warpfold compile` made.
 
-    `native` has the code compiled before the clock starts; otherwise the command does as it likes.
+    The native engine compiles before the clock starts. With no `engine`, the command chooses.
     """
 
     flags: tuple[str, ...] = ()
     compiled_with: str = ""
-    native: bool = True
+    engine: str = "native"
+
+    def engine_on(self, device: str) -> str:
+        return "cuda" if device == "cuda" and self.engine != "interpreter" else self.engine
 
 
 WAYS = {
@@ -33,9 +36,9 @@ WAYS = {
     BARE_ETA: Way(("-Ono-all",), "-Oeta"),
     BARE_NO_ETA: Way(("-Ono-all",), "-Ono-eta"),
     ONE_THREAD: Way(("-Oeta", "--threads", "1")),
-    INTERPRETER: Way(("--engine", "interpreter"), native=False),
-    WARM: Way(native=False),
-    COLD: Way(native=False),
+    INTERPRETER: Way(engine="interpreter"),
+    WARM: Way(engine=""),
+    COLD: Way(engine=""),
 }
 
 PROFILES = [
