@@ -6,14 +6,28 @@ which may be a mere clash of names, the files that it names give the verdict sin
 """
 
 import argparse
+import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+
+def write_commands(build: Path, folder: Path) -> None:
+    """Gives each file of a unit in the build's compile commands an entry of its own."""
+    entries = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        unit = entry["file"]
+        text = Path(unit).read_text() if "/Unity/" in unit else ""
+        for file in re.findall(r'#include "(.+)"', text) or [unit]:
+            command = entry["command"].rpartition(" -c ")[0] + " -c " + shlex.quote(file)
+            entries.append({"directory": entry["directory"], "command": command, "file": file})
+    (folder / "compile_commands.json").write_text(json.dumps(entries))
 
 
 def run_together(files: list[Path], build: Path) -> subprocess.CompletedProcess[str]:
@@ -60,8 +74,9 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
-    with ThreadPoolExecutor(arguments.jobs) as pool:
-        found = pool.map(lambda batch: complaints(batch, arguments.build), batches(arguments.files))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
+        write_commands(arguments.build, Path(folder))
+        found = pool.map(lambda batch: complaints(batch, Path(folder)), batches(arguments.files))
         text = "".join(found)
     print(text, end="")
     return 1 if text else 0

@@ -25,13 +25,13 @@ std::uintptr_t lowest_allowed_address() {
   return reinterpret_cast<std::uintptr_t>(bottom) + std::min(kReserveBytes, bytes / 4);
 }
 
-struct Job {
+struct StackJob {
   const std::function<void()>& work;
   std::exception_ptr failure;
 };
 
 void* run_job(void* argument) {
-  Job& job = *static_cast<Job*>(argument);
+  StackJob& job = *static_cast<StackJob*>(argument);
   try {
     job.work();
   } catch (...) {
@@ -40,7 +40,7 @@ void* run_job(void* argument) {
   return nullptr;
 }
 
-bool run_on_thread(Job& job, std::size_t stack_bytes) {
+bool run_on_thread(StackJob& job, std::size_t stack_bytes) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
@@ -54,7 +54,7 @@ bool run_on_thread(Job& job, std::size_t stack_bytes) {
 }  // namespace
 
 void run_on_large_stack(const std::function<void()>& work) {
-  Job job{work, nullptr};
+  StackJob job{work, nullptr};
   // Under a limit on address space or threads, a smaller stack still serves most programs.
   for (std::size_t bytes = kLargeStackBytes; bytes >= kSmallestStackBytes; bytes /= 2) {
     if (!run_on_thread(job, bytes)) continue;

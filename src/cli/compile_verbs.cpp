@@ -18,14 +18,14 @@ namespace {
 
 enum class Product : std::uint8_t { kNothing, kTerms, kNets, kHostSource, kCudaSource };
 
-struct Request {
+struct CompileRequest {
   Product product;
   SourceRequest source{};
   std::string destination{};
   bool ignored = false;
 };
 
-std::string text_of(const Request& request) {
+std::string text_of(const CompileRequest& request) {
   const bool is_source = request.product >= Product::kHostSource;
   // Nets that are to be read stay as the compiler made them.
   LoadedProgram program = load_program(
@@ -44,7 +44,7 @@ std::string text_of(const Request& request) {
   return emit(net::fused_program(book, false), book.main);
 }
 
-void run(const Request& request) {
+void run(const CompileRequest& request) {
   std::string text = text_of(request);
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   if (request.destination.empty()) return print(text);
@@ -70,7 +70,7 @@ void add_verb(const Command& program, std::string_view name, std::string_view su
               Product product) {
   const bool is_bends = name.starts_with("gen-");
   const Command verb = program.verb(name, summary, is_bends ? kBendGroup : kNetGroup);
-  const auto request = std::make_shared<Request>(product);
+  const auto request = std::make_shared<CompileRequest>(product);
   bend::CompileOptions& options = request->source.bend;
   if (product == Product::kTerms) options.dump = bend::kLastPassOnTerms;
   if (product == Product::kCudaSource) options.net_size_limit = bend::kNetSizeLimitOnCuda;

@@ -17,7 +17,7 @@
 namespace warpfold::cli {
 namespace {
 
-struct Request {
+struct DemoRequest {
   std::optional<Device> device;
   Options options;
 };
@@ -90,7 +90,7 @@ TableRow measure(const Dims& shape, Device device, const Options& options) {
           explain(Op::kArgmax, input, -1, {}, options).method};
 }
 
-void run(const Request& request) {
+void run_demo(const DemoRequest& request) {
   const Device device = request.device ? *request.device : best_device();
   // One decoding step for a few sequences, then every position of a batch of prompts.
   const Dims small = {4, 102400};
@@ -112,11 +112,11 @@ void run(const Request& request) {
 }  // namespace
 
 void add_demo_verb(const Command& program) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<DemoRequest>();
   const Command verb = program.verb("demo", "Time and check argmax on generated logits", "Tools");
   add_device_flag(verb, "Where to run; auto is the best device present", request->device);
   add_threads_flag(verb, request->options.threads);
-  verb.action([request] { run(*request); });
+  verb.action([request] { run_demo(*request); });
 }
 
 }  // namespace warpfold::cli

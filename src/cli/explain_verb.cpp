@@ -14,7 +14,7 @@
 namespace warpfold::cli {
 namespace {
 
-struct Request {
+struct ExplainRequest {
   Reduction reduction;
   ParameterFlags parameters;
   std::optional<Dims> shape;
@@ -39,7 +39,7 @@ Options options_for(const Reduction& reduction, const ConstView& input) {
   return options;
 }
 
-void run(const Request& request) {
+void run_explain(const ExplainRequest& request) {
   if (!request.shape) throw UsageError("explain needs the input's shape, as in --shape 4x102400");
   Reduction reduction = request.reduction;
   apply_parameter_flags(request.parameters, reduction);
@@ -60,7 +60,7 @@ void run(const Request& request) {
 }  // namespace
 
 void add_explain_verb(const Command& program) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<ExplainRequest>();
   Reduction& reduction = request->reduction;
 
   const Command verb = program.verb("explain", "Show the plan for a call; needs no GPU", "Tools");
@@ -84,7 +84,7 @@ void add_explain_verb(const Command& program) {
   add_device_flag(verb, "Default: cuda, an H100 if there is no GPU; auto is the best one present",
                   request->device);
   add_options_flags(verb, reduction.options);
-  verb.action([request] { run(*request); });
+  verb.action([request] { run_explain(*request); });
 }
 
 }  // namespace warpfold::cli

@@ -24,7 +24,7 @@ namespace {
 constexpr int kUsualWidth = 32;
 constexpr int kMaxTextBytes = 1 << 20;
 
-struct Request {
+struct LayoutRequest {
   std::string layout;
   std::optional<Dims> axes;
   std::optional<int> width;
@@ -66,7 +66,7 @@ layout::Preset parse(const std::string& text, const std::string& origin) {
   }
 }
 
-layout::Preset find_layout(const Request& request) {
+layout::Preset find_layout(const LayoutRequest& request) {
   const std::string& argument = request.layout;
   if (names_preset(argument)) return layout::find_preset(argument, request.width.value_or(64));
   if (argument == "-") return parse(read_text(std::cin, "<stdin>"), "<stdin>");
@@ -106,7 +106,7 @@ std::string mlir_type(DType dtype) {
   return concat(is_floating(dtype) ? 'f' : 'i', 8 * size_of(dtype));
 }
 
-void run(const Request& request) {
+void run_layout(const LayoutRequest& request) {
   if (request.axes && request.axes->empty()) throw UsageError("--axis: name at least one axis");
   const DType dtype = request.dtype.value_or(DType::kFloat32);
   if (dtype == DType::kBool) throw UsageError("--dtype: bool is not a number; use uint8");
@@ -131,7 +131,7 @@ std::string one_of(const std::string& text, std::string_view first, std::string_
 }  // namespace
 
 void add_layout_verb(const Command& program) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<LayoutRequest>();
   const Command verb =
       program.verb("layout", "Show how a register tile is reduced across lanes", "Tools");
   verb.example("warpfold layout wgmma:64x128 --axis 1 --emit cuda");
@@ -151,7 +151,7 @@ void add_layout_verb(const Command& program) {
                 request->kind = text;
               });
   add_dtype_flag(verb, "--dtype", "The elements' type (default: float32)", request->dtype);
-  verb.action([request] { run(*request); });
+  verb.action([request] { run_layout(*request); });
 }
 
 }  // namespace warpfold::cli

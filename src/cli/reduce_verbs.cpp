@@ -19,7 +19,7 @@
 namespace warpfold::cli {
 namespace {
 
-struct Request {
+struct ReduceRequest {
   Reduction reduction;
   ParameterFlags parameters;
   std::vector<std::string> inputs;
@@ -44,7 +44,7 @@ std::filesystem::path parse_input(const std::string& text) {
 }
 
 // Such as "4096", "512M" or "2GiB".
-io::Catalog open_inputs(const Request& request) {
+io::Catalog open_inputs(const ReduceRequest& request) {
   // Only now, so that the value of an unknown flag is not taken for a missing file.
   std::vector<std::filesystem::path> paths;
   for (const std::string& text : request.inputs) paths.push_back(parse_input(text));
@@ -104,11 +104,11 @@ bool any_reduced(std::span<const Outcome> outcomes) {
 }
 
 // The seven numbers that describe a whole tensor need their headings, even if it is alone.
-bool needs_table(const Request& request, bool single) {
+bool needs_table(const ReduceRequest& request, bool single) {
   return !single || (request.reduction.op == Op::kDescribe && !request.reduction.axes);
 }
 
-void deliver(const Request& request, std::span<const Outcome> outcomes, bool single) {
+void deliver(const ReduceRequest& request, std::span<const Outcome> outcomes, bool single) {
   const OpInfo& info = info_of(request.reduction.op);
   const bool saved = !request.destinations.empty() && any_reduced(outcomes);
   if (saved) save_results(info, request.destinations, outcomes, single);
@@ -121,7 +121,7 @@ void deliver(const Request& request, std::span<const Outcome> outcomes, bool sin
   }
 }
 
-void run(Request request) {
+void run_reduction(ReduceRequest request) {
   const OpInfo& info = info_of(request.reduction.op);
   if (info.takes(Parameter::kTokens) && !request.parameters.tokens) {
     throw UsageError(concat(info.name, " needs a token for each row, as in --tokens tokens.npy"));
@@ -158,7 +158,7 @@ std::string example_of(const OpInfo& info) {
 }
 
 void add_verb(const Command& program, const OpInfo& info) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<ReduceRequest>();
   Reduction& reduction = request->reduction;
   reduction.op = info.op;
 
@@ -189,7 +189,7 @@ void add_verb(const Command& program, const OpInfo& info) {
               "Reduce this much at a time, such as 512M (default: all, or what fits on the GPU)",
               [&reduction](const std::string& text) { reduction.piece_bytes = parse_size(text); });
   add_options_flags(verb, reduction.options);
-  verb.action([request] { run(*request); });
+  verb.action([request] { run_reduction(*request); });
 }
 
 }  // namespace

@@ -19,7 +19,7 @@
 namespace warpfold::cli {
 namespace {
 
-struct Request {
+struct TuneRequest {
   Reduction reduction;
   ParameterFlags parameters;
   std::vector<Dims> shapes;
@@ -62,7 +62,7 @@ void print_trials(std::vector<Trial> trials) {
   print_table(rows);
 }
 
-TuneResult tune_shape(const Request& request, const Dims& shape) {
+TuneResult tune_shape(const TuneRequest& request, const Dims& shape) {
   const Reduction& reduction = request.reduction;
   const ConstView input(nullptr, request.input_type.value_or(DType::kFloat32), shape,
                         request.strides.value_or(contiguous_strides(shape)),
@@ -86,7 +86,7 @@ TuneResult tune_shape(const Request& request, const Dims& shape) {
                .progress = progress});
 }
 
-void run(Request request) {
+void run_tune(TuneRequest request) {
   if (request.shapes.empty()) throw UsageError("tune needs a shape, as in --shape 4x102400");
   apply_parameter_flags(request.parameters, request.reduction);
   const Reduction& reduction = request.reduction;
@@ -118,7 +118,7 @@ void run(Request request) {
 }  // namespace
 
 void add_tune_verb(const Command& program) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<TuneRequest>();
   Reduction& reduction = request->reduction;
 
   const Command verb =
@@ -150,7 +150,7 @@ void add_tune_verb(const Command& program) {
   verb.flag("--no-save", "Leave the tuning record as it is", request->no_save);
   verb.flag("--verbose", "List every trial", request->verbose);
   add_json_flag(verb, request->json);
-  verb.action([request] { run(*request); });
+  verb.action([request] { run_tune(*request); });
 }
 
 }  // namespace warpfold::cli

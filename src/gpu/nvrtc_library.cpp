@@ -59,7 +59,7 @@ void* open_first(std::initializer_list<const char*> names) {
   return nullptr;
 }
 
-void* open_library() {
+void* open_nvrtc() {
   if (const char* chosen = std::getenv("WARPFOLD_NVRTC"); chosen != nullptr && *chosen != '\0') {
     if (void* library = dlopen(chosen, kOpenFlags)) return library;
     const std::string reason = dlerror();
@@ -86,8 +86,8 @@ void resolve(void* library, const char* name, Pointer& function) {
   }
 }
 
-std::unique_ptr<Nvrtc> load() {
-  void* library = open_library();
+std::unique_ptr<Nvrtc> load_nvrtc() {
+  void* library = open_nvrtc();
   auto api = std::make_unique<Nvrtc>();
 #define WARPFOLD_RESOLVE(type, name, ...) resolve(library, #name, api->name);
   WARPFOLD_NVRTC_FUNCTIONS(WARPFOLD_RESOLVE)
@@ -124,7 +124,7 @@ const Nvrtc& nvrtc() {
   static std::atomic<const Nvrtc*> loaded = nullptr;
   const Nvrtc* known = loaded;
   if (known != nullptr) return *known;
-  std::unique_ptr<Nvrtc> fresh = load();
+  std::unique_ptr<Nvrtc> fresh = load_nvrtc();
   return loaded.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
 

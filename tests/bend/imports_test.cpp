@@ -11,9 +11,9 @@
 namespace warpfold::bend {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
-class Imports : public testing::Test {
+class Imports : public ::testing::Test {
  protected:
   Imports() {
     write("app/lib/shapes", "type Shape = Dot | (Box side)\narea s = 1\nshapes = 2");
@@ -82,7 +82,7 @@ TEST_F(Imports, BindNames) {
   };
   for (const auto& [text, expected] : kCases) {
     EXPECT_EQ(names_of(text), expected);
-    EXPECT_THAT(diagnostics_.messages(), testing::IsEmpty()) << text;
+    EXPECT_THAT(diagnostics_.messages(), ::testing::IsEmpty()) << text;
   }
 }
 
@@ -96,10 +96,10 @@ TEST_F(Imports, BindTypesAndTheirFields) {
 TEST_F(Imports, WarnOfHiddenNames) {
   EXPECT_EQ(names_of("from lib/shapes import (area as a,\n shapes as a)"), "a=lib/shapes/shapes");
   EXPECT_THAT(diagnostics_.messages(),
-              testing::ElementsAre(HasSubstr("main.bend:2:2: warning: 'a' now means")));
+              ::testing::ElementsAre(HasSubstr("main.bend:2:2: warning: 'a' now means")));
   EXPECT_EQ(names_of("from lib/shapes import area\narea = 1"), "area=area");
   EXPECT_THAT(diagnostics_.messages(),
-              testing::ElementsAre(HasSubstr("main.bend:1:24: warning: this file's own 'area'")));
+              ::testing::ElementsAre(HasSubstr("main.bend:1:24: warning: this file's own 'area'")));
 }
 
 // Following every path would take 2^40 steps.
@@ -145,7 +145,7 @@ TEST_F(Imports, ExplainErrors) {
       {"import twice\ntwice/one = 2", "twice.bend:1:1:", "'twice/one' is already defined"},
   };
   for (const auto& [text, place, message] : kCases) {
-    EXPECT_THAT(error_of(text), testing::AllOf(HasSubstr(place), HasSubstr(message))) << text;
+    EXPECT_THAT(error_of(text), ::testing::AllOf(HasSubstr(place), HasSubstr(message))) << text;
   }
 }
 

@@ -11,16 +11,16 @@
 namespace warpfold::bend {
 namespace {
 
-struct Case {
+struct PreludeCase {
   std::string expression;
   std::string value;
 };
 
 /// One program for all the cases, so that the prelude is compiled once.
-void expect_values(const std::vector<Case>& cases, std::string program = "") {
+void expect_values(const std::vector<PreludeCase>& cases, std::string program = "") {
   // The number marks where each value begins.
   program += "\ndef main():\n  return [";
-  for (const Case& each : cases) program += "(7777777, " + each.expression + "), ";
+  for (const PreludeCase& each : cases) program += "(7777777, " + each.expression + "), ";
   const std::string all = result_of(program + "(7777777, 0)]\n");
   std::size_t begin = all.find("7777777");
   for (const auto& [expression, value] : cases) {
@@ -98,7 +98,7 @@ TEST(Prelude, MapsAgreeWithStdMap) {
       map = "Map/set" + arguments + std::to_string(expected[key] = step) + ")";
     }
   }
-  std::vector<Case> cases;
+  std::vector<PreludeCase> cases;
   for (const unsigned key : {0, 1, 2, 3, 4, 5, 6, 7, 9, 12, 17, 22, 23, 99, 0xFFFFFE, 0xFFFFFF}) {
     const std::string value = expected.contains(key) ? std::to_string(expected[key]) : "";
     cases.push_back(
@@ -130,7 +130,7 @@ TEST(Prelude, Strings) {
 }
 
 TEST(Prelude, Utf8AgreesWithTheCompilersOwn) {
-  std::vector<Case> cases;
+  std::vector<PreludeCase> cases;
   for (const char32_t code : {0x0, 0x7F, 0x80, 0x7FF, 0x800, 0xD7FF, 0xE000, 0xFFFF, 0x10000,
                               0x3FFFF, 0x100000, 0x10FFFF}) {
     std::string text;
@@ -169,7 +169,7 @@ TEST(Prelude, Casts) {
 }
 
 TEST(Prelude, RoundingAgreesWithCmath) {
-  std::vector<Case> cases;
+  std::vector<PreludeCase> cases;
   const auto three_places = [](double value) {
     const std::string text = std::to_string(value + 0.0);
     return text.substr(0, text.size() - 3);

@@ -44,12 +44,12 @@ Reading read(const std::string& result, const ReadbackOptions& options = {}) {
   return reading;
 }
 
-struct Case {
+struct ReadbackCase {
   const char* net;
   const char* term;
 };
 
-void expect_terms(std::initializer_list<Case> cases, const ReadbackOptions& options = {}) {
+void expect_terms(std::initializer_list<ReadbackCase> cases, const ReadbackOptions& options = {}) {
   for (const auto& [net, term] : cases) {
     const Reading reading = read(net, options);
     EXPECT_EQ(reading.text, term) << net;
@@ -197,8 +197,9 @@ TEST(Readback, PrettyUsesSeveralLines) {
 
 TEST(Readback, WhatIsNoTermGetsAWarning) {
   for (const auto& [net, term] :
-       {Case{"[+1]", "<Invalid>"}, Case{"$(1 2)", "<Invalid>"},
-        Case{"($([f24] r) r)", "λa <Invalid>"}, Case{"(?(* r) r)", "λa <Invalid>"}}) {
+       {ReadbackCase{"[+1]", "<Invalid>"}, ReadbackCase{"$(1 2)", "<Invalid>"},
+        ReadbackCase{"($([f24] r) r)", "λa <Invalid>"},
+        ReadbackCase{"(?(* r) r)", "λa <Invalid>"}}) {
     const Reading reading = read(net);
     EXPECT_EQ(reading.text, term);
     EXPECT_THAT(reading.warnings, ElementsAre(HasSubstr("is no term")));

@@ -12,8 +12,8 @@
 namespace warpfold::bend {
 namespace {
 
-using testing::HasSubstr;
-using testing::StartsWith;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
 
 Program load(std::string_view text) {
   Diagnostics diagnostics;
@@ -53,12 +53,12 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
-struct Case {
+struct SyntaxCase {
   const char* text;
   const char* expected = text;
 };
 
-constexpr Case kFunTerms[] = {
+constexpr SyntaxCase kFunTerms[] = {
     {"[0, 16777215, +8388607, -8388608, +0, 1.500, -0.250]"},
     {"[0xFF 0b101 1_000 0xA.A 0b1.01 0.00001]", "[255, 5, 1000, 10.625, 1.250, 0.00001]"},
     {R"(['a' '\n' '\'' 'λ' '\u{1F30E}' `hi` ``])", "[97, 10, 39, 955, 127758, 2146, 0]"},
@@ -83,7 +83,7 @@ constexpr Case kFunTerms[] = {
     {"#{ a\n # b #} (f # c\n x)", "(f x)"},
 };
 
-constexpr Case kImpExpressions[] = {
+constexpr SyntaxCase kImpExpressions[] = {
     {"a | b ^ c & d == e < f << g + h * i ** j",
      "(| a (^ b (& c (== d (< e (<< f (+ g (* h (** i j)))))))))"},
     {"a ** b ** c / d - e >> f >= g != h", "(!= (>= (>> (- (/ (** (** a b) c) d) e) f) g) h)"},
@@ -103,7 +103,7 @@ constexpr Case kImpExpressions[] = {
      "((List/Cons h t), (List/Cons (== h 1) t))"},
 };
 
-constexpr Case kImpBlocks[] = {
+constexpr SyntaxCase kImpBlocks[] = {
     {"a, (b, *) = 1, 2;\n{c $d} = a\nreturn c", "let (a, (b, *)) = (1, 2); let {c $d} = a; c"},
     {"x *= 1 + 2\nx-=1\nx @= f\nreturn x",
      "let x = (* x (+ 1 2)); let x = (- x 1); let x = (f x); x"},
@@ -128,7 +128,7 @@ constexpr Case kImpBlocks[] = {
      "def (g a b) = (g 2 1); (g 4 3)"},
 };
 
-constexpr Case kDeclarations[] = {
+constexpr SyntaxCase kDeclarations[] = {
     {"type T(a):\n  A\n  B { x: a, ~y: T(a),\n z }", "type (T a) = A | (B (x: a) ~(y: (T a)) z)\n"},
     {"type (T a)\n  = A\n  | (B ~x (~y: a -> a))", "type (T a) = A | (B ~x ~(y: (a -> a)))\n"},
     {"object P(A) { a: List(A), ~b }\n"},
@@ -204,7 +204,7 @@ void expect_error(std::string_view text, std::string_view message) {
 }
 
 TEST(Syntax, ExplainsErrorsInFiles) {
-  constexpr Case kErrors[] = {
+  constexpr SyntaxCase kErrors[] = {
       {"f = §16777216", "too large for a u24"},
       {"f = §-8388609", "out of range for an i24"},
       {"f = §999999999999999999999999999999999999999.0", "too large for an f24"},
@@ -262,7 +262,7 @@ TEST(Syntax, ExplainsErrorsInFiles) {
 }
 
 TEST(Syntax, ExplainsErrorsInBlocks) {
-  constexpr Case kErrors[] = {
+  constexpr SyntaxCase kErrors[] = {
       {"§if a:\n  return 1\nreturn 2", "no early return"},
       {"if a:\n  return 1\nelse:\n  §x = 2\nreturn x", "no early return"},
       {"if a:\n  x = 1\nelse:\n  §y = 2\nreturn x", "same assignment as line 3"},

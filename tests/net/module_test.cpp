@@ -9,8 +9,8 @@
 namespace warpfold::net {
 namespace {
 
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 std::string list_of(std::string_view text) {
   if (text.empty()) return "@nil";
@@ -50,8 +50,8 @@ TEST(Module, GivesAResultThatCanBeWalked) {
 TEST(Module, IsOptimisedIntoAnother) {
   const Module plain = Module::parse("@spare = * @main = r & 3 ~ $([+4] r)");
   const Module optimised = plain.optimised();
-  EXPECT_THAT(plain.names(), testing::ElementsAre("spare", "main"));
-  EXPECT_THAT(optimised.names(), testing::ElementsAre("main"));
+  EXPECT_THAT(plain.names(), ::testing::ElementsAre("spare", "main"));
+  EXPECT_THAT(optimised.names(), ::testing::ElementsAre("main"));
   EXPECT_THAT(optimised.text(), HasSubstr("@main = 7"));
   Settings settings;
   settings.engine = EngineKind::kReference;

@@ -32,7 +32,7 @@ constexpr std::string_view kLibrary = R"(
 )";
 
 Tree reference(std::uint32_t definition) { return {Kind::kReference, definition}; }
-Tree u24(uint32 value) { return {Kind::kNumber, make_number(kU24, value)}; }
+Tree u24_tree(uint32 value) { return {Kind::kNumber, make_number(kU24, value)}; }
 
 /// How a function's first argument gets smaller.
 enum class Scheme : std::uint8_t { kNone, kCountDown, kGuarded, kStructural };
@@ -133,7 +133,7 @@ class ProgramWriter {
     } else if (function.scheme == Scheme::kCountDown) {
       result = branch(block, subject, {.type = {}, .is_smaller = true}, function.result, 2);
     } else {
-      subject = block.operate(subject, random_.pick({kGreater, kNotEqual}), u24(0));
+      subject = block.operate(subject, random_.pick({kGreater, kNotEqual}), u24_tree(0));
       result = branch(block, subject, {.type = {}, .is_erased = true}, function.result, 2, true);
     }
     return block.finish(block.chain(parameters, result));
@@ -152,10 +152,10 @@ class ProgramWriter {
       Tree value = block.use(index);
       // The sum unfolds a reference.
       if (shape_.only_numbers)
-        value = block.operate(hash(block, variable.type, value), kAdd, u24(0));
+        value = block.operate(hash(block, variable.type, value), kAdd, u24_tree(0));
       results.push_back(value);
     }
-    const Tree last = results.empty() ? u24(0) : results.back();
+    const Tree last = results.empty() ? u24_tree(0) : results.back();
     if (!results.empty()) results.pop_back();
     book_.definitions[kMain].net = block.finish(block.chain(results, last));
   }
@@ -220,11 +220,11 @@ class ProgramWriter {
     if (type.is_number()) return type.form == Type::kU24 ? value : block.cast(value, kU24);
     if (type.form == Type::kList) return block.apply(reference(kHashList), {value});
     if (type.form == Type::kTree) return block.apply(reference(kHashTree), {value});
-    if (type.form != Type::kPair) return block.apply(value, {u24(random_.below(100))});
+    if (type.form != Type::kPair) return block.apply(value, {u24_tree(random_.below(100))});
     const Tree left = block.wire();
     const Tree right = block.wire();
     block.link(value, block.node(Kind::kCon, left, right));
-    const Tree first = block.operate(hash(block, type.parts[0], left), kMultiply, u24(7));
+    const Tree first = block.operate(hash(block, type.parts[0], left), kMultiply, u24_tree(7));
     return block.operate(first, kAdd, hash(block, type.parts[1], right));
   }
 
@@ -263,9 +263,10 @@ class ProgramWriter {
   Tree call(Block& block, const Function& function, int depth, uint32 count, int left_out = 0) {
     std::vector<Tree> arguments;
     if (function.scheme == Scheme::kCountDown || function.scheme == Scheme::kGuarded) {
-      arguments.push_back(count == shape_.depth || random_.percent(50)
-                              ? u24(count)
-                              : block.operate(expression(block, {}, 0), kRemainder, u24(count)));
+      arguments.push_back(
+          count == shape_.depth || random_.percent(50)
+              ? u24_tree(count)
+              : block.operate(expression(block, {}, 0), kRemainder, u24_tree(count)));
     }
     while (arguments.size() + left_out < function.parameters.size()) {
       const Type& type = function.parameters[arguments.size()];
@@ -302,7 +303,7 @@ class ProgramWriter {
     Tree subject = expression(block, {}, 0);
     if (random_.percent(70)) {
       const NumberKind op = random_.pick({kLess, kGreater, kEqual, kAnd, kRemainder});
-      subject = block.operate(subject, op, u24(1 + random_.below(4)));
+      subject = block.operate(subject, op, u24_tree(1 + random_.below(4)));
     }
     return branch(block, subject, {.type = {}, .is_erased = random_.percent(50)}, type, depth - 1);
   }
@@ -361,7 +362,7 @@ class ProgramWriter {
   /// An arm takes at least one argument. Otherwise it would stay folded, and might be copied.
   static void pass(Block& block, const std::vector<std::size_t>& captured, std::vector<Tree>& to) {
     for (const std::size_t index : captured) to.push_back(block.use(index));
-    if (captured.empty()) to.push_back(u24(1));
+    if (captured.empty()) to.push_back(u24_tree(1));
   }
 
   Tree arm(Block& home, std::vector<Parameter> parameters, const Block& outer,
@@ -379,7 +380,7 @@ class ProgramWriter {
     }
     if (is_guarded) {
       const NumberKind op = random_.pick({kSubtract, kSubtract, kShiftRight});
-      bind(block, {}, block.operate(block.use(0), op, u24(1)), true);
+      bind(block, {}, block.operate(block.use(0), op, u24_tree(1)), true);
     }
     return embed(home, block.finish(block.chain(binders, body(block, type, depth))));
   }

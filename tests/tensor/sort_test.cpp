@@ -117,7 +117,7 @@ Values varied(DType type, std::uint64_t seed = 0) {
   return type == kBool ? one_of({0, 1}, seed) : telling_values(Op::kMax, type, seed);
 }
 
-Values extremes(DType type) {
+Values extreme_values(DType type) {
   if (!is_floating(type)) return one_of({lowest(type), highest(type), 0, 1});
   return one_of({kNaN, -kNaN, kInfinity, -kInfinity, 0.0L, -0.0L, tiniest(type), -tiniest(type),
                  lowest(type), highest(type)});
@@ -170,7 +170,7 @@ TEST_P(Sorts, EveryOperationTakesEveryType) {
     const Sorting sorting{op, descending, op == Op::kTopk ? 5 : 0};
     const Layout layout = dense({length < 10 ? 19 : 3, length});
     for (const Values& values :
-         {varied(type), extremes(type), sprinkled(varied(type), extremes(type), 100)}) {
+         {varied(type), extreme_values(type), sprinkled(varied(type), extreme_values(type), 100)}) {
       ASSERT_TRUE(is_sorted_right(sorting, tensor(type, layout, values)));
     }
   }
@@ -267,7 +267,7 @@ TEST_P(Sorts, TopkSeesOnlyARowsLength) {
         {0, 1, Real(k - 1), Real(k), Real(length >> 1), Real(length - 1), Real(length)});
     const Tensor lengths = row(largest ? kInt32 : kInt64, counts);
     const Tensor input = tensor(type, dense({std::ssize(counts), length}).reversed(0),
-                                sprinkled(varied(type), extremes(type), 30));
+                                sprinkled(varied(type), extreme_values(type), 30));
     ASSERT_TRUE(is_sorted_right({Op::kTopk, largest, k, -1, {}, &lengths}, input));
   }
 }

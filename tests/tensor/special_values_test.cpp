@@ -9,7 +9,7 @@ namespace {
 using enum DType;
 
 // Rows, short rows, columns, and indices that do not follow memory.
-std::vector<Shape> shapes() {
+std::vector<Shape> special_values_shapes() {
   return {{dense({6, 700}), 1},
           {dense({130, 5}), 1},
           {dense({40, 48}), 0},
@@ -21,7 +21,7 @@ class SpecialValues : public BackendTest {
   // A case costs a kernel and an input next to nothing, so each case takes all of the inputs.
   void check(Budget budget, std::span<const DType> types,
              const std::function<std::vector<Values>(Op, DType)>& inputs) {
-    for (const auto& [op, type, shape] : cases(budget, ops(), types, shapes())) {
+    for (const auto& [op, type, shape] : cases(budget, ops(), types, special_values_shapes())) {
       int number = 0;
       for (const Values& values : inputs(op, type)) {
         const auto verdict = is_right(call_for(op, shape), tensor(type, shape.layout, values));
@@ -80,7 +80,7 @@ TEST_P(SpecialValues, TheEndsOfEachRangeAreOrdinaryValues) {
 }
 
 TEST_P(SpecialValues, AnyNonZeroByteIsTrue) {
-  for (const auto& [op, shape] : cases({1, 3}, ops(), shapes())) {
+  for (const auto& [op, shape] : cases({1, 3}, ops(), special_values_shapes())) {
     for (const int false_period : {2, 500}) {
       Tensor input = full(kBool, shape.layout, 0);
       for (std::int64_t i = 0; i < element_count(shape.layout.shape); ++i) {

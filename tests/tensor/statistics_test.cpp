@@ -13,7 +13,7 @@ constexpr std::array kSpreads = {Op::kVar, Op::kStd, Op::kVarMean, Op::kDescribe
 constexpr std::array kOrders = {0.0, 1.0,  2.0,  HUGE_VAL, -HUGE_VAL, 3.0,
                                 0.5, -1.0, -2.5, 100.0,    0.1};
 
-std::vector<Shape> shapes() {
+std::vector<Shape> statistics_shapes() {
   return {{dense({3, 1501}), 1}, {dense({130, 5}), 1}, {dense({67, 48}), 0}};
 }
 
@@ -34,7 +34,7 @@ WARPFOLD_ON_BACKENDS(Statistics, every_backend());
 
 TEST_P(Statistics, AVarianceTakesAnyCorrection) {
   const std::array ops = {Op::kVar, Op::kStd, Op::kVarMean};
-  for (const auto& [op, shape] : cases({2, 3}, ops, shapes())) {
+  for (const auto& [op, shape] : cases({2, 3}, ops, statistics_shapes())) {
     for (const double correction : {1.0, 0.5, -2.0, 4.75, 5.0, 1e9}) {
       const Call call{op, shape.axes, {}, {}, {.correction = correction}};
       check(call, kFloat32, shape.layout, {uniform(-1, 1), one_of({0.1})});
@@ -76,7 +76,7 @@ TEST_P(Statistics, ASpreadNeitherOverflowsNorUnderflowsMidway) {
   EXPECT_FLOAT_EQ(only(Op::kStd, kFloat32, {1e30, -1e30}), 1e30);
   EXPECT_FLOAT_EQ(only(Op::kStd, kFloat32, {1e-30, 3e-30}), 1e-30);
   const std::array types = {kFloat16, kBFloat16, kFloat32};
-  for (const auto& [op, type, shape] : cases({3, 6}, kSpreads, types, shapes())) {
+  for (const auto& [op, type, shape] : cases({3, 6}, kSpreads, types, statistics_shapes())) {
     const Real high = highest(type);
     const Real tiny = tiniest(type);
     check({op, shape.axes}, type, shape.layout,
@@ -98,7 +98,8 @@ TEST_P(Statistics, AFloat64MeanSurvivesDeviationsThatOverflow) {
 }
 
 TEST_P(Statistics, ANormTakesAnyOrder) {
-  for (const auto& [order, type, shape] : cases({6, 13, 143}, kOrders, kAllDTypes, shapes())) {
+  for (const auto& [order, type, shape] :
+       cases({6, 13, 143}, kOrders, kAllDTypes, statistics_shapes())) {
     const Values plain = telling_values(Op::kVectorNorm, type);
     check({Op::kVectorNorm, shape.axes, {}, {}, {.order = order}}, type, shape.layout,
           {plain, sprinkled(plain, one_of({0, lowest(type)}), 200)});
@@ -106,7 +107,8 @@ TEST_P(Statistics, ANormTakesAnyOrder) {
 }
 
 TEST_P(Statistics, ANormOfAnyOrderHoldsAtAnyMagnitude) {
-  for (const auto& [order, type, shape] : cases({6, 14, 44}, kOrders, kFloatTypes, shapes())) {
+  for (const auto& [order, type, shape] :
+       cases({6, 14, 44}, kOrders, kFloatTypes, statistics_shapes())) {
     const Real high = highest(type);
     const Real tiny = tiniest(type);
     const Values anywhere = [exponent = uniform(std::log2(tiny), std::log2(high) - 1)](

@@ -10,7 +10,7 @@ namespace {
 
 using enum Strategy;
 
-std::vector<Shape> shapes() {
+std::vector<Shape> tuning_shapes() {
   return {{dense({200, 6}), 1},          {dense({5, 1003}).shifted(1), 1},
           {dense({3, 20011}), 1},        {dense({50021}).reversed(0), 0},
           {dense({700, 48}), 0},         {dense({301, 35}), 0},
@@ -48,9 +48,9 @@ class Forced : public BackendTest {
   void check(Budget budget, const Tuning& tuning, const std::vector<Kind>& kinds) {
     // To explain a call that is served is to compile it, so the search stops at the budget.
     const std::int64_t wanted = scaled(budget.slow, budget.card);
-    const std::size_t candidates = kinds.size() * shapes().size();
+    const std::size_t candidates = kinds.size() * tuning_shapes().size();
     int calls = 0;
-    for (const auto& [kind, shape] : cases({candidates, candidates}, kinds, shapes())) {
+    for (const auto& [kind, shape] : cases({candidates, candidates}, kinds, tuning_shapes())) {
       if (!serves(tuning, kind, shape)) continue;
       Call call = call_for(kind.op, shape);
       call.options.tuning = tuning;
@@ -89,12 +89,13 @@ TEST_P(Forced, Cluster) {
   if (gpu::device_limits(device().index).cluster_blocks > 1) {
     check(kCluster);
   } else {
-    for (const Shape& shape : shapes()) EXPECT_FALSE(serves({kCluster}, kinds().front(), shape));
+    for (const Shape& shape : tuning_shapes())
+      EXPECT_FALSE(serves({kCluster}, kinds().front(), shape));
   }
 }
 
 TEST_P(Forced, ThePlannersOwnChoicesCanBeForced) {
-  for (const auto& [kind, shape] : cases({1, 2}, kinds(), shapes())) {
+  for (const auto& [kind, shape] : cases({1, 2}, kinds(), tuning_shapes())) {
     const Tensor input = tensor(kind.type, shape.layout, telling_values(kind.op, kind.type));
     Call call = call_for(kind.op, shape);
     call.options.tuning = planned(call, input);
@@ -134,7 +135,7 @@ class HostTuning : public BackendTest {};
 WARPFOLD_ON_BACKENDS(HostTuning, cpu_backends());
 
 TEST_P(HostTuning, IsIgnored) {
-  for (const auto& [strategy, shape] : cases({}, all_strategies(), shapes())) {
+  for (const auto& [strategy, shape] : cases({}, all_strategies(), tuning_shapes())) {
     const Options options{.tuning = {strategy, 48, 3, 3, 7}};
     EXPECT_TRUE(
         is_right_on({Op::kSum, shape.axes, {}, {}, options}, DType::kFloat32, shape.layout));

@@ -13,7 +13,7 @@ constexpr bool is_blank(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\f' || c == '\v';
 }
 
-struct Habit {
+struct ForeignHabit {
   std::string_view text;
   std::string_view advice;
 };
@@ -23,7 +23,7 @@ constexpr std::string_view kOrAdvice = "use '|' to join conditions: (a < b) | (b
 constexpr std::string_view kNotAdvice = "Bend has no 'not'; compare with zero: x == 0";
 constexpr std::string_view kQuoteAdvice = "use a plain quotation mark";
 
-constexpr std::array<Habit, 7> kWordHabits = {{
+constexpr std::array<ForeignHabit, 7> kWordHabits = {{
     {"and", kAndAdvice},
     {"or", kOrAdvice},
     {"not", kNotAdvice},
@@ -33,7 +33,7 @@ constexpr std::array<Habit, 7> kWordHabits = {{
     {"for", "a comprehension is written [value for name in list if condition]"},
 }};
 
-constexpr std::array<Habit, 11> kSymbolHabits = {{
+constexpr std::array<ForeignHabit, 11> kSymbolHabits = {{
     {"&&", kAndAdvice},
     {"||", kOrAdvice},
     {"//", "comments begin with '#', and '/' on integers already rounds down"},
@@ -218,12 +218,12 @@ std::string Scanner::describe_next() {
 }
 
 std::string_view Scanner::advice() {
-  for (const Habit& habit : kSymbolHabits) {
+  for (const ForeignHabit& habit : kSymbolHabits) {
     if (at(habit.text)) return habit.advice;
   }
   if (!is_letter(peek())) return {};
   const std::string_view text = word();
-  for (const Habit& habit : kWordHabits) {
+  for (const ForeignHabit& habit : kWordHabits) {
     if (text == habit.text) return habit.advice;
   }
   return {};

@@ -12,7 +12,7 @@ namespace {
 // Less input than this does not repay waking a thread.
 constexpr std::int64_t kBytesPerThread = 256 << 10;
 // Enough that the others make up for a thread that starts late or shares its core.
-constexpr std::int64_t kTasksPerThread = 8;
+constexpr std::int64_t kPlannedTasksPerThread = 8;
 // A transposed tile of short rows stays in the L1 cache.
 constexpr std::int64_t kShortTileBytes = 8 << 10;
 // With fewer columns, finding each line costs more than transposing.
@@ -142,7 +142,7 @@ int thread_count(const Problem& problem, int limit) {
 }
 
 void cut_into_tasks(Plan& plan) {
-  const std::int64_t tasks = plan.threads == 1 ? 1 : plan.threads * kTasksPerThread;
+  const std::int64_t tasks = plan.threads == 1 ? 1 : plan.threads * kPlannedTasksPerThread;
   plan.tiles_per_task = std::max<std::int64_t>(plan.tiles / tasks, 1);
   // A softmax row that is split is weighed twice.
   const bool stays_whole = is_softmax(plan) && plan.tiles >= plan.threads;

@@ -18,7 +18,7 @@ constexpr std::uintptr_t kWidestLoadBytes = 16;
 
 thread_local int without_record_scopes = 0;
 
-struct KeyHash {
+struct TuningKeyHash {
   std::size_t operator()(const TuningKey& key) const {
     std::size_t hash =
         static_cast<std::size_t>(key.op) << 8 | static_cast<std::size_t>(key.input_type);
@@ -75,7 +75,7 @@ class Record {
   std::atomic<bool> loaded_ = false;
   std::atomic<bool> empty_ = true;
   mutable std::shared_mutex mutex_;
-  std::unordered_map<TuningKey, Tuning, KeyHash> tunings_;
+  std::unordered_map<TuningKey, Tuning, TuningKeyHash> tunings_;
 };
 
 }  // namespace

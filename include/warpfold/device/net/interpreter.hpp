@@ -12,6 +12,9 @@ struct Next {
   Frame* scope;
 };
 
+/// Vectorising a loop over two or three ports that were just stored slows it down.
+WARPFOLD_NET_INLINE void keep_scalar() { asm volatile(""); }
+
 /// Hands over what is in `results`.
 WARPFOLD_NET_INLINE Next deliver(Worker& worker, const Destination& destination) {
   if (destination.parent == nullptr) {
@@ -22,6 +25,7 @@ WARPFOLD_NET_INLINE Next deliver(Worker& worker, const Destination& destination)
     const Instruction call = {worker.code.words + destination.site};
     for (uint32 index = 0; index < call.output_count(); ++index) {
       slots_of(destination.parent)[call.output(index)] = worker.results[index];
+      keep_scalar();
     }
   }
   return {nullptr, destination.parent};
@@ -130,7 +134,10 @@ class Interpreter {
 
   WARPFOLD_NET_INLINE void read_inputs(Port* to) const {
     const uint32 count = at_.input_count();
-    for (uint32 index = 0; index < count; ++index) to[index] = input(index);
+    for (uint32 index = 0; index < count; ++index) {
+      to[index] = input(index);
+      keep_scalar();
+    }
   }
 
   WARPFOLD_NET_INLINE void put(uint32 inputs, Port port) {
