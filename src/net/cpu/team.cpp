@@ -110,7 +110,8 @@ void Team::reduce() {
   {
     const std::lock_guard lock(mutex_);
     reducing_ = true;
-    changed_.notify_all();
+    ++reductions_;
+    if (sleepers_ > 0) changed_.notify_all();
   }
   serve(members_.front(), own_stack_bytes());
   if (!stopped_) return;
@@ -190,11 +191,15 @@ bool Team::find_task(Member& member) {
   ++hungry_;
   for (microseconds wait{0}; !may_go(); wait = longer(wait)) {
     if (wait == kLongestWait) member.host.heap.give_cells(member.host.worker);
+    const uint64 reductions = reductions_;
     if (wait > microseconds{0} && changed_.wait_for(lock, wait, may_go)) break;
-    if (!reducing_) {
+    // Between the many short reductions of a program that does IO, sleep would cost a wake-up each.
+    if (!reducing_ && reductions == reductions_ && wait == kLongestWait) {
+      ++sleepers_;
       changed_.wait(lock);
-      continue;
+      --sleepers_;
     }
+    if (!reducing_ || reductions != reductions_) continue;
     lock.unlock();
     ask(member);
     lock.lock();

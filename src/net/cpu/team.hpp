@@ -82,6 +82,8 @@ class Team {
   std::atomic<bool> reducing_ = false;
   std::atomic<bool> stopped_ = false;
   std::exception_ptr error_;
+  uint64 reductions_ = 0;
+  int sleepers_ = 0;  // Threads that wait for the next reduction.
   std::atomic<const NativeEntry*> native_ = nullptr;
 };
 

@@ -107,7 +107,7 @@ class ChainFinder {
     bool found = false;
     net_.walk(arms, [&](Term term) {
       if (!term.is_reference()) return;
-      const Facts& facts = shop_.survey[definition_of(term.value)];
+      const Facts facts = shop_.survey[definition_of(term.value)];
       found |= facts.branches || !facts.net->redexes.empty();
     });
     return found;

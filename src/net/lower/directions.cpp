@@ -4,6 +4,7 @@
 #include <bit>
 #include <deque>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace warpfold::net::lower {
@@ -226,9 +227,11 @@ Direction Directions::of(Position position, uint32 index) {
   if (piece != nullptr && piece->arity && position.index == root(position.definition).index) {
     return index < *piece->arity ? Direction::kIn : Direction::kOut;
   }
-  const auto [entry, fresh] = known_.try_emplace({position.definition, position.index, index});
-  if (fresh) entry->second = Trace(*this, position, index).run();
-  return entry->second;
+  const auto [entry, fresh] =
+      map_of(position.definition).known.try_emplace(uint64{position.index} << 8 | index);
+  Direction& direction = entry->second;
+  if (fresh) direction = Trace(*this, position, index).run();
+  return direction;
 }
 
 uint32 Directions::arity(Position position) {
@@ -281,14 +284,15 @@ const Directions::Match& Directions::match_at(Position matcher) {
   return match;
 }
 
-const Directions::Map& Directions::map_of(uint32 definition) {
-  const auto [entry, fresh] = maps_.try_emplace(definition);
-  Map& map = entry->second;
-  if (!fresh) return map;
+Directions::Map& Directions::map_of(uint32 definition) {
+  if (definition >= maps_.size()) maps_.resize(survey_.size());
+  if (maps_[definition]) return *maps_[definition];
+  Map& map = *(maps_[definition] = std::make_unique<Map>());
   const Net& net = *survey_[definition].net;
   const std::size_t nodes = net.nodes.size();
   map = {std::vector<uint32>(nodes), std::vector<uint32>(root_index(net) + 1),
-         std::vector<Kind>(nodes), std::vector<bool>(nodes), std::vector<bool>(nodes)};
+         std::vector<Kind>(nodes),   std::vector<bool>(nodes),
+         std::vector<bool>(nodes),   {}};
   std::vector<uint32> first_end(net.wire_count, kNone);
   for (uint32 index = 0; index <= root_index(net); ++index) {
     const Tree tree = tree_at({definition, index});

@@ -7,7 +7,9 @@
 #pragma once
 
 #include <map>
-#include <tuple>
+#include <memory>
+#include <unordered_map>
+
 #include <vector>
 
 #include "net/lower/cases.hpp"
@@ -63,14 +65,15 @@ class Directions {
     std::vector<Kind> kinds;     ///< By node.
     std::vector<bool> is_data;   ///< By node.
     std::vector<bool> holds_field;
+    std::unordered_map<uint64, Direction> known;  ///< By position and index.
   };
   class Trace;
 
-  const Map& map_of(uint32 definition);
+  Map& map_of(uint32 definition);
 
   const Survey& survey_;
-  std::map<uint32, Map> maps_;
-  std::map<std::tuple<uint32, uint32, uint32>, Direction> known_;
+  std::vector<std::unique_ptr<Map>> maps_;  // By definition.
+
   std::map<std::pair<uint32, uint32>, Match> matches_;
   int open_matches_ = 0;
 };

@@ -13,6 +13,10 @@ namespace {
 // A function stops branching and unfolding at this many words, and calls others for the rest.
 constexpr std::size_t kLongFunction = 2500;
 
+// Outside a recursion a function takes in only this many others that branch, so that the time to
+// lower a large program stays small.
+constexpr int kFewBranches = 2;
+
 // What follows a branch is written once for each arm, up to this many nodes.
 constexpr std::size_t kShortRest = 24;
 
@@ -44,8 +48,12 @@ Term begin(Workshop& shop, Path& path, const Signature& signature) {
 
 class Writer {
  public:
-  Writer(Workshop& shop, Library& library, Pieces& pieces, bool is_piece)
-      : shop_(shop), library_(library), pieces_(pieces), must_branch_(is_piece) {}
+  Writer(Workshop& shop, Library& library, Pieces& pieces, const Facts& own)
+      : shop_(shop),
+        library_(library),
+        pieces_(pieces),
+        must_branch_(own.piece != nullptr),
+        repeats_(own.recursive && own.mentions > 1) {}
 
   void write(Path path) {
     while (advance(path)) {
@@ -148,9 +156,13 @@ class Writer {
   // A recursive definition is unfolded only if this is the one place that names it.
   bool may_unfold(Path& path, const Call& call) {
     const uint32 definition = definition_of(call.pair.head.value);
-    const Facts& facts = shop_.survey[definition];
-    return (!facts.recursive || facts.mentions <= 1) && !is_long() &&
-           std::ranges::find(refused_, definition) == refused_.end() &&
+    const Facts facts = shop_.survey[definition];
+    const bool folds =
+        shop_.survey.is_matcher(*facts.net, facts.net->root) && call.terms[0].is_number();
+    const bool wanted = facts.mentions <= 1
+                            ? folds || repeats_ || unfolded_branches_++ < kFewBranches
+                            : !facts.recursive && repeats_;
+    return wanted && !is_long() && std::ranges::find(refused_, definition) == refused_.end() &&
            path.may_unfold(definition) && has_short_rest(path, call.pair.tree);
   }
 
@@ -350,7 +362,9 @@ class Writer {
   Workshop& shop_;
   Library& library_;
   Pieces& pieces_;
-  bool must_branch_;             // A piece was cut out for the sake of its first branch.
+  bool must_branch_;  // A piece was cut out for the sake of its first branch.
+  bool repeats_;      // It is the head of a recursion, and so worth more code.
+  int unfolded_branches_ = 0;
   std::vector<uint32> refused_;  // Pieces that were cut out because they did not fit here.
 };
 
@@ -360,8 +374,7 @@ void write_function(Workshop& shop, Library& library, Pieces& pieces, const Sign
   Path path(shop);
   const Term tree = begin(shop, path, signature);
   path.unfold(signature.definition, tree);
-  Writer(shop, library, pieces, shop.survey[signature.definition].piece != nullptr)
-      .write(std::move(path));
+  Writer(shop, library, pieces, shop.survey[signature.definition]).write(std::move(path));
 }
 
 void write_redex(Workshop& shop, const Signature& signature) {

@@ -58,7 +58,7 @@ Program fused_program(const Book& book, bool profile) {
   lower::Directions directions(survey);
   lower::Library library;
   lower::Pieces pieces(survey);
-  std::map<Port, Operand> constants;
+  std::unordered_map<Port, Operand> constants;
 
   preview_constants(book, {program, survey, directions, constants, profile});
 

@@ -30,14 +30,14 @@ void Path::reduce() {
 }
 
 bool Path::may_unfold(uint32 definition) const {
-  const Facts& facts = shop_->survey[definition];
+  const Facts facts = shop_->survey[definition];
   if (is_tiny(facts)) return true;
   return static_cast<int64>(facts.net->nodes.size()) < node_allowance_ &&
          std::ranges::find(recursive_unfolded_, definition) == recursive_unfolded_.end();
 }
 
 void Path::unfold(uint32 definition, Term tree) {
-  const Facts& facts = shop_->survey[definition];
+  const Facts facts = shop_->survey[definition];
   shop_->spend(facts.net->nodes.size());
   if (facts.recursive) recursive_unfolded_.push_back(definition);
   // The function's own definition is free.

@@ -2,7 +2,7 @@
 // Reducing the net writes the instructions for whatever involves a port that is not known yet.
 #pragma once
 
-#include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "net/lower/directions.hpp"
@@ -15,7 +15,7 @@ struct Workshop {
   Program& program;
   Survey& survey;
   Directions& directions;
-  std::map<Port, Operand>& constants;
+  std::unordered_map<Port, Operand>& constants;
   bool profile;
 
   uint32 start = 0;

@@ -45,7 +45,7 @@ class Survey {
   Survey(const Book& book, Program& program);
 
   uint32 size() const { return static_cast<uint32>(facts_.size()); }
-  const Facts& operator[](uint32 definition) const { return facts_[definition]; }
+  Facts operator[](uint32 definition) const { return facts_[definition]; }
 
   uint32 add_piece(Piece piece);
 
@@ -73,7 +73,7 @@ class Survey {
   bool branches(const Net& net) const;
 
   Program& program_;
-  std::deque<Facts> facts_;
+  std::vector<Facts> facts_;
   std::deque<Piece> pieces_;
   std::map<std::pair<Port, std::size_t>, uint32> constructors_;
   std::vector<DataType> data_types_;
