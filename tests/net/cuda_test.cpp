@@ -10,10 +10,12 @@
 #include "gpu/nvrtc.hpp"
 #include "gpu/stack.hpp"
 #include "net/books.hpp"
+#include "net/cuda/card.hpp"
 #include "net/cuda/source.hpp"
 #include "net/lower/lower.hpp"
 #include "net/machine.hpp"
 #include "net/many_programs.hpp"
+#include "net/passage.hpp"
 #include "net/print.hpp"
 #include "net/random_nets.hpp"
 #include "net/reference_net.hpp"
@@ -134,7 +136,7 @@ TEST_F(Cuda, CompiledProgramsGiveOneResultInEveryRun) {
   for (int repeat = 0; repeat < 10; ++repeat) ASSERT_EQ(reduced(book, on_card()), expected);
 }
 
-TEST_F(Cuda, UnevenRecursionSpreadsAndIsCounted) {
+TEST_F(Cuda, CountsAsTheCpuDoes) {
   constexpr uint32 kSize = 150;
   Settings settings = on_card();
   settings.profile = true;
@@ -143,8 +145,6 @@ TEST_F(Cuda, UnevenRecursionSpreadsAndIsCounted) {
   const Statistics statistics = machine.statistics();
   EXPECT_EQ(statistics.engine, "cuda");
   EXPECT_EQ(statistics.workers, 768);
-  // A lane takes a batch of memory for its first frame, so this many have had a task.
-  EXPECT_GT(statistics.peak_bytes, 128 << 10);
 
   settings.engine = EngineKind::kInterpreter;
   Machine on_cpu(examples(), settings);
@@ -155,6 +155,25 @@ TEST_F(Cuda, UnevenRecursionSpreadsAndIsCounted) {
     if (examples().definitions[index].name != "uneven") continue;
     EXPECT_GE(statistics.profile[index].calls, 2 * uneven_leaves(kSize) - 2);
   }
+}
+
+TEST_F(Cuda, OneTaskSpreadsToEveryBlock) {
+  const Book book = book_of(R"(
+    @main = r & @both ~ (50 r)
+    @both = (?((1 @both1) r) r)
+    @both1 = ({a b} r) & @both ~ (a $([+] $(c r))) & @both ~ (b c))");
+  const Program program = fused_program(book, false);
+  const Settings settings = on_card();
+  Card card({book, program, settings, Clock::now()},
+            gpu::load_kernel(0, {kKernelName, interpreter_cuda_source()}));
+  Worker host = {};
+  host.code = program.code();
+  card.heap().adopt(host);
+  begin_definition(host, program, book.main);
+  begin_reduction(host);
+  // Where blocks run one after another, a task passes between them only with a new slice.
+  for (int slice = 0; slice < 3; ++slice) card.run_slice(host, 1 << 18);
+  EXPECT_GT(card.run_slice(host, 1 << 18).report.lanes_with_tasks, card.lanes() - kBlockLanes);
 }
 
 TEST_F(Cuda, TheWholeCardGivesTheSameResult) {
