@@ -156,6 +156,11 @@ TEST(Engines, ThreadsThatAreInterruptedAllTheTimeGiveOneResultIn200Runs) {
   }
 }
 
+TEST(Engines, ACallWhoseResultIsErasedIsNoTailCall) {
+  const Book book = recursions("@main = * & @deep ~ (3 *)");
+  for (EngineKind engine : kEngines) EXPECT_EQ(result_of(book, on(engine)), "*");
+}
+
 TEST(Engines, TheReferenceCountsAsHvmDoes) {
   const Book book = recursions("@main = r & @deep ~ (100 r)");
   Statistics statistics;

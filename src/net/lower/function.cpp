@@ -325,9 +325,12 @@ class Writer {
   }
 
   bool is_tail(Path& path, const Chosen& call) const {
-    const auto resolve = [&](Term term) { return path.net.resolve(term); };
+    const auto joined = [&](Term receiver, Term result) {
+      receiver = path.net.resolve(receiver);
+      return receiver.sort == Term::kWire && receiver == path.net.resolve(result);
+    };
     return path.pending.empty() && path.net.active.empty() && path.net.waiting().empty() &&
-           std::ranges::equal(call.receivers, path.results, {}, resolve, resolve);
+           std::ranges::equal(call.receivers, path.results, joined);
   }
 
   bool write_group(Path& path, const std::vector<Call>& calls) {
