@@ -60,5 +60,6 @@ for subject in "${subjects[@]}"; do
     for device in "${devices[@]}"; do measure_tensors "$device"; done
     update_page cuda-{suite,odd-shapes,sum-strategies,argmax-map,input-orders,user-sum,overheads} \
       cpu-{suite,torch-rules,overheads}
+    python scripts/plot_suite.py
   fi
 done
