@@ -95,6 +95,7 @@ constexpr SyntaxCase kImpExpressions[] = {
     {"{}, {1: a, 2: b,}", "(Map/empty, (Map/set (Map/set Map/empty 1 a) 2 b))"},
     {"m[m[0]]",
      "let (read__0, m) = (Map/get m 0); let (read__1, m) = (Map/get m read__0); read__1"},
+    {"lambda x,\n  y: x", "λx λy x"},
     {"lambda k: m[k]", "λk let (read__0, m) = (Map/get m k); read__0"},
     {"[a for a, b in xs if b]",
      "fold list__0 = xs { List/Nil: List/Nil; List/Cons: let (a, b) = list__0.head; "
@@ -120,6 +121,8 @@ constexpr SyntaxCase kImpBlocks[] = {
      "switch k = (+ n 1) with a = a, b = 2 { 0: a; _: k-1; }"},
     {"fold t:\n  case T/A:\n    return 1\n# note\n\n  case _:\n    return 2",
      "fold t = t { T/A: 1; _: 2; }"},
+    {"bend i = 0,\n     j:\n  when i:\n    return j\n  else:\n    return i",
+     "bend i = 0, j = j { when i: j; else: i }"},
     {"bend i = 0, j = 1:\n  when i < j:\n    r = fork(j, i)\n  else:\n    r = i\nreturn r",
      "let r = bend i = 0, j = 1 { when (< i j): (fork j i); else: i }; r"},
     {"with IO:\n  * <- p\n  y = 1\nreturn y", "let y = with IO { ask * = p; 1 }; y"},
@@ -130,6 +133,7 @@ constexpr SyntaxCase kImpBlocks[] = {
 
 constexpr SyntaxCase kDeclarations[] = {
     {"type T(a):\n  A\n  B { x: a, ~y: T(a),\n z }", "type (T a) = A | (B (x: a) ~(y: (T a)) z)\n"},
+    {"type T a b = A | (B (x: a) (y: b))", "type (T a b) = A | (B (x: a) (y: b))\n"},
     {"type (T a)\n  = A\n  | (B ~x (~y: a -> a))", "type (T a) = A | (B ~x ~(y: (a -> a)))\n"},
     {"object P(A) { a: List(A), ~b }\n"},
     {"def f(a: (u24, None), b) -> (A->B) -> _:\n  return a",

@@ -111,7 +111,7 @@ Term* ImpExpressions::lambda(std::uint32_t begin) {
     Term* term = terms_.lambda(parse_binding_pattern(scanner_), nullptr);
     term->span = scanner_.since(begin);
     chain.add(term);
-    scanner_.take(",");
+    if (scanner_.take(",")) scanner_.skip_lines();
     if (scanner_.next() == '\n') scanner_.fail_expected("':' before the lambda's body");
   } while (!scanner_.take(":"));
   const std::size_t first_read = reads_.size();
@@ -297,8 +297,11 @@ Term* ImpExpressions::comprehension(Term* element, const Span& opening) {
   }
   Term* fold = terms_.make(TermKind::kFold, span, {source});
   fold->pattern = variable_pattern(list);
-  fold->arms = {{{"List/Nil", span}, {}, terms_.reference("List/Nil", span)},
-                {{"List/Cons", span}, {}, terms_.let(std::move(pattern), field(".head"), step)}};
+  fold->arms.resize(2);
+  fold->arms[0].label = {"List/Nil", span};
+  fold->arms[0].body = terms_.reference("List/Nil", span);
+  fold->arms[1].label = {"List/Cons", span};
+  fold->arms[1].body = terms_.let(std::move(pattern), field(".head"), step);
   return fold;
 }
 

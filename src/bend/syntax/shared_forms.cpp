@@ -34,7 +34,7 @@ std::vector<Binding> parse_bindings(Parser& parser, const ParseValue& parse_valu
     Binder binder = scanner.name("a name");
     Term* value = scanner.take_equals() ? parse_value() : parser.terms.variable(binder);
     bindings.push_back({std::move(binder), value});
-    scanner.take(",");
+    if (scanner.take(",")) scanner.skip_lines();
   }
   return bindings;
 }
@@ -87,7 +87,9 @@ void check_cases(const Term& match) {
 Term* make_if(Terms& terms, const Span& span, Term* condition, Term* then) {
   Term* term = terms.make(TermKind::kSwitch, span, {condition});
   term->pattern.span = condition->span;
-  term->arms = {{{{}, span}}, {{{}, span}, {}, then}};
+  term->arms.resize(2);
+  for (Arm& arm : term->arms) arm.label.span = span;
+  term->arms[1].body = then;
   return term;
 }
 

@@ -188,7 +188,8 @@ Type function_type(std::vector<Type> parameters, Type result) {
   return result;
 }
 
-// data type = imp head ":" imp constructors | ( name | "(" name parameters ) "=" fun constructors
+// data type = imp head ":" imp constructors | fun head "=" fun constructors
+// fun head = name { name } | "(" name parameters
 DataType parse_data_type(Scanner& scanner) {
   const Indentation head = scanner.skip_lines();
   const std::uint32_t begin = scanner.skip();
@@ -203,6 +204,9 @@ DataType parse_data_type(Scanner& scanner) {
     if (scanner.take(":")) {
       take_imp_constructors(scanner, head, type);
       return type;
+    }
+    while (!scanner.word().empty() && !scanner.at_start_of_line()) {
+      type.parameters.push_back(scanner.name("a type variable").name);
     }
   }
   if (!scanner.take_equals()) scanner.fail_expected("':' or '=' before the constructors");
