@@ -47,6 +47,16 @@ TEST(PassErrors, OfNames) {
       {"main = (List/revers [])",
        "1:9: error: unknown name 'List/revers'; did you mean 'List/reverse'?"},
       {"main = (Cons 1 [])", "1:9: error: unknown name 'Cons'; did you mean 'List/Cons'?"},
+      {"main = True", "1:8: error: unknown name 'True'; conditions are numbers, so write 1"},
+      {"main = false", "1:8: error: unknown name 'false'; conditions are numbers, so write 0"},
+      {"main = None",
+       "1:8: error: unknown name 'None'; write '*' for no value, or a constructor such as "
+       "'Maybe/None'"},
+      {"type B = True | False\nmain = True",
+       "2:8: error: unknown name 'True'; did you mean 'B/True'?"},
+      {"main = @x -x",
+       "1:11: error: unknown name '-x'; there is no unary minus, so subtract 'x' from +0 or from "
+       "0.0"},
       {"main = @count count-1",
        "1:15: error: unknown name 'count-1'; an operator needs blanks around it: 'count - 1'"},
       {"main = @xs xs.head",

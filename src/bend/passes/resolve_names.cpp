@@ -132,6 +132,11 @@ class Resolver {
       return block_ == nullptr ? "; it exists only inside a 'with' block"
                                : concat("; it needs a definition named '", block_->name, "/wrap'");
     }
+    if (name.starts_with('-') && is_local(name.substr(1))) {
+      return concat("; there is no unary minus, so subtract '", name.substr(1),
+                    "' from +0 or from 0.0");
+    }
+    if (name == "None") return "; write '*' for no value, or a constructor such as 'Maybe/None'";
     const std::size_t mark = name.find_last_of("-/.");
     const std::string head = name.substr(0, mark);
     const bool extends_local =
@@ -145,7 +150,10 @@ class Resolver {
       if (id != 0 && is_related && local.find("__") == std::string::npos) names.emplace_back(local);
     }
     std::string found = near_miss(name, names);
-    if (!found.empty() || !extends_local) return found;
+    if (!found.empty()) return found;
+    if (name == "True" || name == "true") return "; conditions are numbers, so write 1";
+    if (name == "False" || name == "false") return "; conditions are numbers, so write 0";
+    if (!extends_local) return "";
     if (name[mark] == '.') {
       return concat("; the fields of '", head, "' are bound by a 'match', 'fold' or 'open' on it");
     }
