@@ -20,7 +20,7 @@ namespace warpfold::bend {
 namespace {
 
 // Nested wildcards and `use` can make a program grow exponentially. The passes may make this many
-// terms, and this many more for each term or character of a string that was written.
+// terms, and this many more for each term, pattern or character of a string that was written.
 constexpr std::size_t kTermAllowance = 1'500'000;
 constexpr std::size_t kTermAllowancePerTerm = 20;
 
@@ -29,6 +29,9 @@ void limit_growth(Context& context) {
   for (const Definition& definition : context.program.definitions) {
     for (const Rule& rule : definition.rules) {
       for_each_term(rule.body, [&](const Term& term) { written += term.text.size(); });
+      for (const Pattern& pattern : rule.patterns) {
+        for_each_pattern(pattern, [&](const Pattern&) { written += 2; });  // An element and a cell.
+      }
     }
   }
   context.terms.set_limit(kTermAllowance + kTermAllowancePerTerm * written);

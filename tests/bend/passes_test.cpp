@@ -103,6 +103,21 @@ TEST(Passes, LetAFunctionThatCopiesBeCopied) {
               HasSubstr("unsafe"));
 }
 
+TEST(Passes, CopyNoFieldOfAValueThatIsRebuiltInAnInnerCase) {
+  for (const std::string rules :
+       {"f [] ys = ys\nf xs [] = xs\nf (List/Cons * xs) (List/Cons * ys) = (f xs ys)",
+        "f p [] = p\nf (a, b) * = (b, a)\nf q r = q",
+        "f [] 0 = 0\nf xs 3 = xs\nf (List/Cons * xs) 5 = xs\nf xs n = (xs, n)",
+        "f [x] = [x]\nf xs = xs", "f (List/Cons (a, []) *) = a\nf xs = xs",
+        "f xs = match xs { List/Cons: match xs.tail { List/Nil: 0; _: xs }; _: 0 }",
+        "f a n = use b = a; switch n with a { 0: a; _: b }"}) {
+    for (const CompileOptions& options : {switched({}), switched({"no-linearize-matches"})}) {
+      EXPECT_THAT(net::print_book(book_of(rules + "\nmain = f", options)), Not(HasSubstr("{")))
+          << rules;
+    }
+  }
+}
+
 TEST(Passes, DoTheWorkBehindACopiedValueOnce) {
   const auto interactions = [](const std::string& argument) {
     return net::testing::evaluate(book_of("count 0 = 0\ncount n = (+ 1 (count (- n 1)))\n"
@@ -229,6 +244,12 @@ TEST(LargeDefinitions, GiveNetsOfLinearSize) {
     };
     EXPECT_LE(nodes(2000), 11 * nodes(200)) << shape(2);
   }
+}
+
+TEST(LargeDefinitions, MayHaveManyRulesOnStrings) {
+  const std::string rules =
+      repeat(300, [](int i) { return concat("f \"", i * 7919, " units\" = ", i, "\n"); });
+  EXPECT_EQ(value_of(rules + "f * = 0\nmain = ((f \"15838 units\"), (f \"15838 unit\"))"), "(2 0)");
 }
 
 TEST(LargeDefinitions, MayHoldALongString) {

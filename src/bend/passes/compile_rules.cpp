@@ -31,6 +31,14 @@ struct Values {
   std::vector<Binder> passed{};  ///< Those that a rule may name although none will test them.
 };
 
+/// What a test has left of a value.
+struct Remains {
+  TermKind kind = TermKind::kApply;  ///< Or a tuple, a superposition, or a number.
+  std::vector<Binder> parts{};
+  std::string_view constructor{};
+  std::uint32_t number = 0;  ///< Added to the part, if there is one.
+};
+
 using Rows = std::vector<Row>;
 
 class RuleCompiler {
@@ -159,6 +167,29 @@ class RuleCompiler {
     return row;
   }
 
+  /// A value that a rule names is put together again, since keeping it for the rule would copy it.
+  Term* rebuild(const std::string& value, const Span& span) {
+    check_stack(span);
+    const auto found = tested_.find(value);
+    if (found == tested_.end()) return terms_.variable(value, span);
+    const Remains& remains = found->second;
+    std::vector<Term*> parts;
+    for (const Binder& part : remains.parts) parts.push_back(rebuild(part.name, span));
+    if (remains.kind == TermKind::kApply) {
+      return terms_.apply(terms_.reference(std::string(remains.constructor), span), parts, span);
+    }
+    if (remains.kind != TermKind::kNumber) return terms_.make(remains.kind, span, parts);
+    return parts.empty() ? make_u24(terms_, remains.number, span)
+                         : offset(terms_, Operator::kAdd, parts[0], remains.number);
+  }
+
+  Term* decide_after(const Binder& value, Remains remains, Values values, Rows rows) {
+    tested_[value.name] = std::move(remains);
+    Term* result = decide(std::move(values), std::move(rows));
+    tested_.erase(value.name);
+    return result;
+  }
+
   Term* choose(const Values& values, Row row) {
     for (std::size_t i = values.untested.size(); i-- > 0;) {
       row = advance(std::move(row), values.untested[i], 0);
@@ -168,7 +199,7 @@ class RuleCompiler {
     reached_[row.rule] = true;
     for (std::size_t i = row.aliases.size(); i-- > 0;) {
       const auto& [pattern, value] = row.aliases[i];
-      body = make_use(terms_, *pattern, terms_.variable(value, pattern->span), body);
+      body = make_use(terms_, *pattern, rebuild(value, pattern->span), body);
     }
     return body;
   }
@@ -224,8 +255,7 @@ class RuleCompiler {
     for (Row& row : rows) row = advance(std::move(row), value, parts.size());
     const TermKind kind =
         shape.kind == PatternKind::kTuple ? TermKind::kTuple : TermKind::kSuperposition;
-    Term* rebuilt = terms_.make(kind, value.span, variables(terms_, parts));
-    Term* rest = make_use(terms_, value, rebuilt, decide(std::move(values), std::move(rows)));
+    Term* rest = decide_after(value, {kind, parts}, std::move(values), std::move(rows));
     return terms_.let(std::move(pattern), terms_.variable(value), rest);
   }
 
@@ -286,9 +316,8 @@ class RuleCompiler {
       }
       Values inner = values;
       inner.untested.insert(inner.untested.end(), arm.fields.rbegin(), arm.fields.rend());
-      Term* rebuilt = terms_.apply(terms_.reference(constructor.name, value.span),
-                                   variables(terms_, arm.fields), value.span);
-      arm.body = make_use(terms_, value, rebuilt, decide(std::move(inner), std::move(fitting)));
+      arm.body = decide_after(value, {.parts = arm.fields, .constructor = constructor.name},
+                              std::move(inner), std::move(fitting));
       match->arms.push_back(std::move(arm));
     }
     return match;
@@ -309,19 +338,20 @@ class RuleCompiler {
       const auto number = static_cast<std::uint32_t>(key);
       Term* subject =
           offset(terms_, Operator::kSubtract, terms_.variable(rest), number - subtracted);
-      Term* body = decide(values, rows_for(rows, specific, cases, value, 0));
+      Term* body = decide_after(value, {.kind = TermKind::kNumber, .number = number}, values,
+                                rows_for(rows, specific, cases, value, 0));
       rest = fresh(value.span);
       subtracted = number + 1;
       Term* test = *slot = make_test(TermKind::kSwitch, subject, values);
-      test->arms = {{.body = make_use(terms_, value, make_u24(terms_, number, value.span), body)},
-                    {.fields = {rest}}};
+      test->arms.resize(2);
+      test->arms[0].body = body;
+      test->arms[1].fields.push_back(rest);
       slot = &test->arms.back().body;
     }
     Values inner = values;
     inner.passed.push_back(rest);
-    *slot =
-        make_use(terms_, value, offset(terms_, Operator::kAdd, terms_.variable(rest), subtracted),
-                 decide(std::move(inner), rows_for(rows, {}, cases, value, 0)));
+    *slot = decide_after(value, {.kind = TermKind::kNumber, .parts = {rest}, .number = subtracted},
+                         std::move(inner), rows_for(rows, {}, cases, value, 0));
     return first;
   }
 
@@ -330,6 +360,7 @@ class RuleCompiler {
   std::uint32_t scope_;
   const Binder& name_;
   std::vector<Rule>& rules_;
+  std::unordered_map<std::string, Remains> tested_;  ///< On the way to the current case.
   std::vector<bool> reached_;
   bool failed_ = false;
 };

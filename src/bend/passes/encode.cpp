@@ -70,7 +70,9 @@ class Encoder {
     for (std::size_t i = arms.size() - 1; i-- > 0;) {
       const Binder left = context_.fresh_variable("number", span);
       Term* test = terms_.make(TermKind::kSwitch, span, {i == 0 ? number : terms_.variable(left)});
-      test->arms = {{.body = arms[i]}, {.body = rest}};
+      test->arms.resize(2);
+      test->arms[0].body = arms[i];
+      test->arms[1].body = rest;
       rest = i == 0 ? test : abstract(terms_, {left}, test);
     }
     return rest;

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "bend/passes/passes.hpp"
 #include "bend/passes/scopes.hpp"
 
@@ -18,14 +20,63 @@ class UseExpander {
     check_stack(term.span);
     if (term.kind == TermKind::kVariable) return paste(slot);
     if (term.kind == TermKind::kSwitch) predecessors_.insert(term.arms.back().fields[0].id);
+    if (term.kind == TermKind::kSwitch || term.kind == TermKind::kMatch) return visit_branch(term);
     for_each_child(term, [&](Term*& child) { visit(child); });
     if (term.kind == TermKind::kOperation && term.op == Operator::kSubtract) cancel(slot);
   }
 
  private:
+  /// Where a variable's value is to be had inside the branches around the current term.
+  struct Consumed {
+    VariableId passed_as = 0;
+    const Arm* arm = nullptr;
+  };
+
+  VariableId original_of(VariableId id) const {
+    const auto found = originals_.find(id);
+    return found == originals_.end() ? id : found->second;
+  }
+
+  // A pasted value may mention a variable that a branch around it has consumed. To capture that
+  // would copy it, so the arms take it from `with`, or rebuild it from the fields.
+  void visit_branch(Term& branch) {
+    visit(branch.parts[0]);
+    for (Binding& binding : branch.with) visit(binding.value);
+    std::vector<std::pair<VariableId, VariableId>> hidden;
+    for (const auto& [binder, value] : branch.with) {
+      if (value->kind != TermKind::kVariable || value->name != binder.name) continue;
+      const VariableId original = original_of(value->id);
+      originals_[binder.id] = original;
+      hidden.emplace_back(original, std::exchange(consumed_[original].passed_as, binder.id));
+    }
+    const Term& subject = *branch.parts[0];
+    const bool takes_apart = branch.kind == TermKind::kMatch && subject.kind == TermKind::kVariable;
+    for (Arm& arm : branch.arms) {
+      if (takes_apart) consumed_[original_of(subject.id)].arm = &arm;
+      visit(arm.body);
+    }
+    if (takes_apart) consumed_[original_of(subject.id)].arm = nullptr;
+    for (; !hidden.empty(); hidden.pop_back()) {
+      consumed_[hidden.back().first].passed_as = hidden.back().second;
+    }
+  }
+
+  void recover(Term*& variable) {
+    const auto found = consumed_.find(original_of(variable->id));
+    if (found == consumed_.end()) return;
+    const auto [passed_as, arm] = found->second;
+    if (arm != nullptr) {
+      variable = terms_.apply(terms_.reference(arm->label.name, variable->span),
+                              variables(terms_, arm->fields), variable->span);
+      visit(variable);
+    } else if (passed_as != 0) {
+      variable->id = passed_as;
+    }
+  }
+
   void paste(Term*& slot) {
     const auto found = values_.find(slot->id);
-    if (found == values_.end()) return;
+    if (found == values_.end()) return recover(slot);
     const Span place = slot->span;
     slot = terms_.copy(*found->second);
     if (slot->kind == TermKind::kVariable) slot->span = place;
@@ -49,6 +100,8 @@ class UseExpander {
   Terms& terms_;
   std::unordered_map<VariableId, const Term*> values_;
   std::unordered_set<VariableId> predecessors_;
+  std::unordered_map<VariableId, VariableId> originals_;  ///< What each `with x` stands for.
+  std::unordered_map<VariableId, Consumed> consumed_;     ///< By original.
 };
 
 }  // namespace

@@ -72,7 +72,10 @@ class Lifter {
 
   void lift_bend(Term& term) {
     Term* body = terms_.make(TermKind::kSwitch, term.span, {term.parts[0]});
-    body->arms = {{.body = term.parts[2]}, {.fields = {Binder{}}, .body = term.parts[1]}};
+    body->arms.resize(2);
+    body->arms[0].body = term.parts[2];
+    body->arms[1].body = term.parts[1];
+    body->arms[1].fields.emplace_back();
     std::vector<Binder> state;
     std::vector<Term*> initial;
     for (const Binding& binding : term.with) {
