@@ -118,6 +118,19 @@ TEST(Passes, CopyNoFieldOfAValueThatIsRebuiltInAnInnerCase) {
   }
 }
 
+TEST(Passes, FoldANumberOnceHoweverOftenItIsUsed) {
+  EXPECT_EQ(
+      value_of("upto n = bend i = 0 { when (< i n): (List/Cons i (fork (+ i 1))); else: [] }\n"
+               "largest xs = fold xs { List/Nil: 0\n"
+               "  List/Cons: if (> xs.head xs.tail) { xs.head } else { xs.tail } }\n"
+               "main = (largest (upto 100))"),
+      "99");
+  EXPECT_EQ(value_of("over n = (/ 1 n)\nfirst xs = fold xs { List/Nil: (over 0)\n"
+                     "  List/Cons: if xs.head { xs.head } else { (+ xs.tail xs.tail) } }\n"
+                     "main = (first [0, 3])"),
+            "6");
+}
+
 TEST(Passes, DoTheWorkBehindACopiedValueOnce) {
   const auto interactions = [](const std::string& argument) {
     return net::testing::evaluate(book_of("count 0 = 0\ncount n = (+ 1 (count (- n 1)))\n"

@@ -5,6 +5,26 @@
 namespace warpfold::bend {
 namespace {
 
+/// The variables that are operands in `body`, outside its arms and functions.
+std::unordered_set<VariableId> find_sure_operands(const Term* body) {
+  std::unordered_set<VariableId> operands;
+  for (std::vector<const Term*> pending{body}; !pending.empty();) {
+    const Term& term = *pending.back();
+    pending.pop_back();
+    if (term.kind == TermKind::kLambda || term.kind == TermKind::kBend ||
+        term.kind == TermKind::kAsk) {
+      continue;
+    }
+    for (const Term* part : term.parts) {
+      const bool takes_numbers =
+          term.kind == TermKind::kOperation || term.kind == TermKind::kSwitch;
+      if (takes_numbers && part->kind == TermKind::kVariable) operands.insert(part->id);
+      pending.push_back(part);
+    }
+  }
+  return operands;
+}
+
 class Lifter {
  public:
   Lifter(Context& context, const Definition& owner)
@@ -92,6 +112,24 @@ class Lifter {
     term = std::move(*terms_.apply(make_call(call, term.span), initial, term.span));
   }
 
+  // Each use of a `~` field is a call of its own, which keeps it lazy and copies no function. A
+  // number that is needed anyway is computed once, or a fold for the maximum would be exponential.
+  void fold_fields(Arm& arm, Call call) {
+    const Constructor& constructor = context_.constructor_named(arm.label.name)->constructor();
+    const std::unordered_set<VariableId> operands = find_sure_operands(arm.body);
+    for (std::size_t i = 0; i < arm.fields.size(); ++i) {
+      if (!constructor.fields[i].recursive) continue;
+      // The call takes the field under a new id, which tells it from the folded field.
+      const Binder folded = arm.fields[i];
+      call.arguments[0] = arm.fields[i] = context_.fresh_variable(folded.name, folded.span);
+      if (operands.contains(folded.id)) {
+        arm.body = terms_.let(variable_pattern(folded), make_call(call, folded.span), arm.body);
+      } else {
+        calls_[folded.id] = call;
+      }
+    }
+  }
+
   void lift_fold(Term& term) {
     const Binder subject = context_.fresh_variable("value", term.parts[0]->span);
     Term* body = terms_.make(TermKind::kMatch, term.span, {terms_.variable(subject)});
@@ -106,16 +144,7 @@ class Lifter {
               captures_of(function, {subject.id})};
     call.arguments.insert(call.arguments.begin(), subject);
 
-    for (Arm& arm : body->arms) {
-      const Constructor& constructor = context_.constructor_named(arm.label.name)->constructor();
-      for (std::size_t i = 0; i < arm.fields.size(); ++i) {
-        if (!constructor.fields[i].recursive) continue;
-        // The call takes the field under a new id, which tells it from the folded field.
-        Binder& field = arm.fields[i];
-        Call& recursion = calls_[field.id] = call;
-        recursion.arguments[0] = field = context_.fresh_variable(field.name, field.span);
-      }
-    }
+    for (Arm& arm : body->arms) fold_fields(arm, call);
     visit(*body);
     define(call.function, call.arguments, function);
 
