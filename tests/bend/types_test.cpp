@@ -45,6 +45,7 @@ TEST(Types, ErrorsNameThePlaceAndBothTypes) {
       {"def f(x: u24) -> _:\n  if x:\n    return 1\n  else:\n    return \"\"",
        "5:12: expected u24, but found String"},
       {"f : u24 -> u24\nf 0 = 0\nf 1 = 1\nf * = []", "4:7: expected u24, but found List(_a)"},
+      {"f : u24 -> String\nf 0 = \"\"\nf n = n", "3:7: expected String, but found u24"},
       {"def f() -> _:\n  return [1, 2, \"3\"]", "2:17: expected u24, but found String"},
       {"def f() -> (u24, u24):\n  return (1, 2, 3)",
        "2:10: expected (u24, u24), but found (u24, u24, u24)"},

@@ -13,7 +13,7 @@ class UseExpander {
   void visit(Term*& slot) {
     // A value is expanded only where it is pasted, so one that is never used costs nothing.
     while (slot->kind == TermKind::kUse) {
-      values_[slot->pattern.id] = slot->parts[0];
+      uses_[slot->pattern.id] = slot;
       slot = slot->parts[1];
     }
     Term& term = *slot;
@@ -75,11 +75,13 @@ class UseExpander {
   }
 
   void paste(Term*& slot) {
-    const auto found = values_.find(slot->id);
-    if (found == values_.end()) return recover(slot);
+    const auto found = uses_.find(slot->id);
+    if (found == uses_.end()) return recover(slot);
     const Span place = slot->span;
-    slot = terms_.copy(*found->second);
-    if (slot->kind == TermKind::kVariable) slot->span = place;
+    const Term& use = *found->second;
+    slot = terms_.copy(*use.parts[0]);
+    const bool is_rebuilt = slot->span.begin == use.pattern.span.begin;
+    if (slot->kind == TermKind::kVariable || is_rebuilt) slot->span = place;
     visit(slot);
   }
 
@@ -98,7 +100,7 @@ class UseExpander {
   }
 
   Terms& terms_;
-  std::unordered_map<VariableId, const Term*> values_;
+  std::unordered_map<VariableId, const Term*> uses_;
   std::unordered_set<VariableId> predecessors_;
   std::unordered_map<VariableId, VariableId> originals_;  ///< What each `with x` stands for.
   std::unordered_map<VariableId, Consumed> consumed_;     ///< By original.
