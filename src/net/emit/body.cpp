@@ -13,6 +13,10 @@
 namespace warpfold::net {
 namespace {
 
+// A match lists the constructors of each case. With more than this it looks their shapes up, so
+// that the code does not grow with matches times constructors.
+constexpr std::size_t kMostListedConstructors = 128;
+
 std::string kind_text(NumberKind kind) {
   return concat("NumberKind{", static_cast<int>(kind), "}");
 }
@@ -278,10 +282,15 @@ class BodyWriter {
     const std::string port = take_port(state, at, 0);
     const std::string cell = variable("Cell");
     line(cell, " = cell_of(", port, ");");
-    line("switch (constructor_in(", port, ")) {");
+    const std::string constructor = concat("constructor_in(", port, ")");
+    const bool by_shape = program_.constructors.size() > kMostListedConstructors;
+    if (by_shape) expect(state, constructor + " != 0");
+    line("switch (",
+         by_shape ? concat("w.code.constructors[", constructor, "].shape") : constructor, ") {");
     Instruction arm = at.next();
     for (uint32 left = at.x(); left > 0; --left, arm = arm.next()) {
-      for (std::size_t index = 1; index < program_.constructors.size(); ++index) {
+      if (by_shape) line("case ", arm.x(), "U:");
+      for (std::size_t index = 1; !by_shape && index < program_.constructors.size(); ++index) {
         if (program_.constructors[index].shape == arm.x()) line("case ", index, ":");
       }
       State inside = state;

@@ -1,6 +1,7 @@
 #include "net/lower/survey.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "net/mentions.hpp"
 #include "net/safety.hpp"
@@ -44,6 +45,10 @@ Survey::Survey(const Book& book, Program& program) : program_(program) {
   }
   find_numbers();
   find_constructors(book);
+  // A match cannot tell these apart, and must not spend its few guesses on one shape.
+  std::set<DataType> seen;
+  std::erase_if(data_types_, [&](const DataType& type) { return !seen.insert(type).second; });
+  types_by_name_.clear();
 }
 
 uint32 Survey::add_piece(Piece piece) {

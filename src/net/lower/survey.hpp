@@ -1,6 +1,7 @@
 // What lowering knows about each definition before it reduces any.
 #pragma once
 
+#include <compare>
 #include <deque>
 #include <map>
 #include <optional>
@@ -37,6 +38,8 @@ struct DataShape {
 struct DataType {
   std::map<uint32, uint32> field_counts;  ///< By tag. Not empty.
   bool is_object = false;
+
+  auto operator<=>(const DataType&) const = default;
 };
 
 class Survey {
@@ -58,6 +61,7 @@ class Survey {
   /// Zero if no definition builds such data.
   uint32 constructor(Port tag, std::size_t field_count) const;
 
+  /// No two are equal.
   const std::vector<DataType>& data_types() const { return data_types_; }
 
   /// Whether the tree is, or names, a function that begins with a switch on its argument.
