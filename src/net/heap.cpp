@@ -33,6 +33,8 @@ std::size_t default_limit() {
 
 Port& next_of(Port cell) { return *reinterpret_cast<Port*>(cell); }
 
+Port& next_list_of(Port cell) { return reinterpret_cast<Port*>(cell)[1]; }
+
 Port refill_on_host(Worker& worker, uint32 size_class) {
   HostWorker& host = *static_cast<HostWorker*>(worker.owner);
   if (const Port list = host.heap.take_cells(size_class)) return list;
@@ -55,6 +57,9 @@ constexpr Services kServices = {refill_on_host, step_link, step_copy, step_opera
                                 step_apply,     resume,    suspend};
 
 }  // namespace
+
+// Workers map memory, and must seldom call malloc: see Team::start_threads.
+Heap::Heap(std::size_t limit_bytes) : limit_bytes_(limit_bytes) { mappings_.reserve(128); }
 
 Heap::~Heap() {
   for (std::span<std::byte> mapping : mappings_) munmap(mapping.data(), mapping.size());
@@ -105,23 +110,22 @@ std::span<std::byte> Heap::take(std::size_t least, std::size_t wanted) {
 void Heap::give_cells(Worker& worker) {
   const std::lock_guard lock(mutex_);
   for (uint32 size_class = 0; size_class < kClassCount; ++size_class) {
-    if (worker.free_cells[size_class] == 0) continue;
-    lists_[size_class].push_back(std::exchange(worker.free_cells[size_class], 0));
-    has_lists_[size_class].store(true, std::memory_order_relaxed);
+    const Port first = std::exchange(worker.free_cells[size_class], 0);
+    if (first != 0) next_list_of(first) = lists_[size_class].exchange(first);
   }
 }
 
 Port Heap::take_cells(uint32 size_class) {
-  if (!has_lists_[size_class].load(std::memory_order_relaxed)) return 0;
+  std::atomic<Port>& lists = lists_[size_class];
+  if (lists.load(std::memory_order_relaxed) == 0) return 0;
   const std::lock_guard lock(mutex_);
-  std::vector<Port>& lists = lists_[size_class];
-  if (lists.empty()) return 0;
-  const Port first = lists.back();
+  const Port first = lists;
+  if (first == 0) return 0;
   Port last = first;
   for (int count = 1; count < kCellsFromOthers && next_of(last) != 0; ++count) last = next_of(last);
-  lists.back() = std::exchange(next_of(last), 0);
-  if (lists.back() == 0) lists.pop_back();
-  has_lists_[size_class].store(!lists.empty(), std::memory_order_relaxed);
+  const Port rest = std::exchange(next_of(last), 0);
+  if (rest != 0) next_list_of(rest) = next_list_of(first);
+  lists = rest != 0 ? rest : next_list_of(first);
   return first;
 }
 

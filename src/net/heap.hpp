@@ -16,7 +16,7 @@ namespace warpfold::net {
 class Heap {
  public:
   /// With a limit of zero, three quarters of the memory of the machine or of its container.
-  explicit Heap(std::size_t limit_bytes) : limit_bytes_(limit_bytes) {}
+  explicit Heap(std::size_t limit_bytes);
   ~Heap();
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
@@ -42,8 +42,8 @@ class Heap {
   std::atomic<std::size_t> used_bytes_ = 0;
   std::span<std::byte> unused_;
   std::vector<std::span<std::byte>> mappings_;
-  std::array<std::vector<Port>, kClassCount> lists_;
-  std::array<std::atomic<bool>, kClassCount> has_lists_ = {};
+  /// Stacks of lists of free cells. A list's first cell has the next list in its second word.
+  std::array<std::atomic<Port>, kClassCount> lists_ = {};
 };
 
 /// A worker on the CPU, and the part of the heap that it has taken but not used yet.

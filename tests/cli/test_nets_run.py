@@ -207,6 +207,10 @@ def test_a_gigabyte_of_address_space_is_enough(tmp_path):
         resource.setrlimit(resource.RLIMIT_AS, (1_024_000_000,) * 2)
 
     assert result(program(tmp_path, FIB_BEND), 20, preexec_fn=limit) == "6765"
+    # The threads' stacks and the allocator's arenas must leave room for the net.
+    path = program(tmp_path, "@main = r & @f ~ (0 r)\n@f = (n (1 r)) & @f ~ (n r)", "grow.hvm")
+    flags = ("--threads", 256, "--engine", "interpreter", "--memory", "128M")
+    assert "limit of 128" in failure("run", path, *flags, preexec_fn=limit)
 
 
 def test_a_terminal_shows_progress_until_ctrl_c(tmp_path):

@@ -191,6 +191,39 @@ TEST(Engines, LoopsRunInConstantMemory) {
   }
 }
 
+TEST(Engines, CellsThatOneThreadFreesServeAnother) {
+  // Each round builds two lists side by side, and then takes both apart in one call.
+  const Book book = recursions(R"(
+    @both = (a (b (c r))) & @length ~ (a (c d)) & @length ~ (b (d r))
+    @loop = (?(((a a) @loop1) r) r)
+    @loop1 = (n (a r)) & @list ~ (2000 x) & @list ~ (2000 y) & @wait ~ (0 (x (y (a b))))
+      & @loop ~ (n (b r))
+    @wait = (?((@both @wait) r) r)
+    @main = r & @loop ~ (1000 (0 r)))");
+  EXPECT_EQ(result_of(book, on(EngineKind::kNative, 2, 12 << 20)), "4000000");
+}
+
+TEST(Engines, CodeGrowsNoFasterThanTheNumberOfTypes) {
+  const auto book_with = [](int types) {
+    std::string text;
+    std::string main = "@main = r0";
+    for (int type = 0; type < types; ++type) {
+      text += concat("@T", type, "/A/tag = 0  @T", type, "/B/tag = 1\n");
+      text += concat("@a", type, " = ((@T", type, "/A/tag r) r)\n");
+      text += concat("@b", type, " = ((@T", type, "/B/tag (2 r)) r)\n");
+      text += concat("@f", type, " = (((?(((a a) (* ($([+] $(x b)) (x b)))) c) c) r) r)\n");
+      main += concat(" & @f", type, " ~ (@b", type, " (r", type + 1, " r", type, "))");
+    }
+    return book_of(concat(text, main, " & 0 ~ r", types));
+  };
+  const auto size_of = [](const Book& book) {
+    return emit_host_source(fused_program(book, false), book.main).size();
+  };
+  EXPECT_LT(size_of(book_with(400)), 5 * size_of(book_with(100)));
+  const Book book = book_with(70);
+  EXPECT_EQ(result_of(book, on(EngineKind::kNative)), "140");
+}
+
 TEST(Engines, ADefinitionHasAnySize) {
   constexpr int kCalls = 20'000;
   std::string text = "@main = v0 & @count ~ (0 (0 v20000))";
@@ -211,6 +244,27 @@ TEST(Engines, FaultsNameTheDefinition) {
                 ThrowsMessage<RunError>(HasSubstr("division by zero in '@ratio' (f.hvm:3:5)")));
     EXPECT_THAT([&] { result_of(copy, on(engine)); },
                 ThrowsMessage<RunError>(HasSubstr("'@twice'")));
+  }
+}
+
+TEST(Engines, AFaultStopsCompiledCodeThatWouldNotEnd) {
+  const Book book = book_of(R"(
+    @spin = (a r) & @spin ~ (a r)
+    @ratio = (?((@ratio0 @ratio) r) r)  @ratio0 = (a r) & 7 ~ $([%] $(a r))
+    @main = r & @ratio ~ (9 (0 a)) & @spin ~ (a r))");
+  EXPECT_THAT([&] { result_of(book, on(EngineKind::kNative)); },
+              ThrowsMessage<RunError>(HasSubstr("division by zero")));
+}
+
+// The other threads start, and one takes the division, shortly before the count ends.
+TEST(Engines, AFaultOnAnotherThreadIsNotLostWhenTheNetEnds) {
+  for (std::uint64_t seed = 0; seed < seeds(100); ++seed) {
+    const std::uint64_t count = 20'000 + seed % 100 * 100;
+    const Book book = recursions(concat(R"(
+      @ratio = (?((@ratio0 @ratio) r) r)  @ratio0 = (a r) & 7 ~ $([%] $(a r))
+      @main = (a b) & @count ~ ()",
+                                        count, " (0 a)) & @ratio ~ (3 (0 b))"));
+    ASSERT_THROW(result_of(book, on(EngineKind::kInterpreter, 2)), RunError) << count;
   }
 }
 

@@ -1,5 +1,6 @@
 #include "net/cpu/engine.hpp"
 
+#include <system_error>
 #include <thread>
 
 #include "base/parallel_for.hpp"
@@ -108,9 +109,15 @@ class CpuEngine final : public Engine {
   }
 
   void start_watching() {
-    watcher_ = std::thread([this] { watch(); });
-    if (job_.settings.engine == EngineKind::kAuto) {
-      compiler_ = std::thread([this] { compile_when_due(); });
+    try {
+      watcher_ = std::thread([this] { watch(); });
+      if (job_.settings.engine == EngineKind::kAuto) {
+        compiler_ = std::thread([this] { compile_when_due(); });
+      }
+    } catch (const std::system_error&) {
+      throw OutOfMemoryError(
+          "the system refuses to start a thread; raise `ulimit -u` or `ulimit -v`, or lower "
+          "`ulimit -s`");
     }
   }
 

@@ -1,5 +1,7 @@
 #include "net/cpu/team.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <thread>
 #include <utility>
@@ -12,6 +14,7 @@ namespace {
 using std::chrono::microseconds;
 
 constexpr int64 kFuelBeforeThreads = 20'000;
+constexpr uint32 kHandoversToKeepCells = 16;
 constexpr uint64 kThreadStackBytes = 4 << 20;
 constexpr uint64 kStackReserveBytes = 96 << 10;
 
@@ -22,24 +25,27 @@ constexpr microseconds kLongestWait{1000};
 
 microseconds longer(microseconds wait) { return std::clamp(2 * wait, kSpin, kLongestWait); }
 
-void interrupt(Worker& worker) {
-  __atomic_store_n(&worker.stack_limit, ~uint64{0}, __ATOMIC_SEQ_CST);
+uint64 stack_bottom_of(pthread_t thread) {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(thread, &attributes) != 0) return ~uint64{0};
+  void* address = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &address, &size);
+  pthread_attr_destroy(&attributes);
+  return reinterpret_cast<uint64>(address);
 }
 
 // How much of the calling thread's stack compiled code may use.
-uint64 own_stack_bytes() {
-  thread_local const uint64 bottom = [] {
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return ~uint64{0};
-    void* address = nullptr;
-    std::size_t size = 0;
-    pthread_attr_getstack(&attributes, &address, &size);
-    pthread_attr_destroy(&attributes);
-    return reinterpret_cast<uint64>(address);
-  }();
+uint64 stack_bytes_above(uint64 bottom) {
   const uint64 position = stack_position();
   const uint64 room = position > bottom ? std::min(position - bottom, kThreadStackBytes) : 0;
   return std::max<uint64>(room, kStackReserveBytes + 4096) - kStackReserveBytes;
+}
+
+// Under `ulimit -v`, stacks leave most of the address space to the net.
+std::size_t most_threads() {
+  rlimit limit = {};
+  return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur / 8 / kThreadStackBytes : SIZE_MAX;
 }
 
 }  // namespace
@@ -67,14 +73,23 @@ void Team::start_threads() {
   pthread_attr_setstacksize(&attributes, kThreadStackBytes);
   const auto body = [](void* argument) -> void* {
     Member& member = *static_cast<Member*>(argument);
-    member.team.serve(member, own_stack_bytes());
+    std::unique_lock lock(member.team.mutex_);
+    const uint64 stack_bytes = stack_bytes_above(member.stack_bottom);
+    lock.unlock();
+    member.team.serve(member, stack_bytes);
     return nullptr;
   };
-  threads_.reserve(members_.size());
-  for (std::size_t index = 1; index < members_.size(); ++index) {
+  // The new threads must not call malloc, or glibc reserves 64 MiB of address space for each.
+  const std::lock_guard lock(mutex_);
+  const std::size_t wanted = std::min(members_.size(), most_threads());
+  threads_.reserve(wanted);
+  gifts_.reserve(wanted);
+  for (; worker_count_ < wanted; ++worker_count_) {
+    Member& member = members_[worker_count_];
     pthread_t thread;
     // Fewer threads give the same result.
-    if (pthread_create(&thread, &attributes, body, &members_[index]) != 0) break;
+    if (pthread_create(&thread, &attributes, body, &member) != 0) break;
+    member.stack_bottom = stack_bottom_of(thread);
     threads_.push_back(thread);
   }
   pthread_attr_destroy(&attributes);
@@ -113,11 +128,25 @@ void Team::reduce() {
     ++reductions_;
     if (sleepers_ > 0) changed_.notify_all();
   }
-  serve(members_.front(), own_stack_bytes());
+  thread_local const uint64 stack_bottom = stack_bottom_of(pthread_self());
+  serve(members_.front(), stack_bytes_above(stack_bottom));
+  if (!stopped_) stop_at_fault();
   if (!stopped_) return;
   join_threads();
   reducing_ = false;
   std::rethrow_exception(error_);
+}
+
+// The net may reach its end while a worker that has finished its part is still to report a fault.
+void Team::stop_at_fault() noexcept {
+  try {
+    for (std::size_t index = 1; index < worker_count_; ++index) {
+      const Worker& worker = members_[index].host.worker;
+      job_.check_fault(worker.fault, worker.culprit);
+    }
+  } catch (...) {
+    stop(std::current_exception());
+  }
 }
 
 void Team::serve(Member& member, uint64 stack_bytes) noexcept {
@@ -148,7 +177,7 @@ void Team::work(Member& member, uint64 stack_limit) {
     __atomic_store_n(&worker.stack_limit, stack_limit, __ATOMIC_SEQ_CST);
     if (stopped_) return;
     worker.native = native_;
-    if (hungry_ > gift_count_) share(worker);
+    if (hungry_ > gift_count_) share(member);
     if (&member == &members_.front() && !started_ && worker.fuel < 0) start_threads();
     if (&member != &members_.front() || started_) worker.fuel = INT64_MAX;
     run_tasks(worker, nullptr);
@@ -157,14 +186,22 @@ void Team::work(Member& member, uint64 stack_limit) {
   }
 }
 
-void Team::share(Worker& worker) {
+// In a loop, one worker may free what another allocates, round after round, and never be idle.
+void Team::count_handover(Member& member) {
+  if (++member.handovers % kHandoversToKeepCells == 0)
+    member.host.heap.give_cells(member.host.worker);
+}
+
+void Team::share(Member& member) {
   const std::lock_guard lock(mutex_);
+  const std::size_t before = gifts_.size();
   while (hungry_ > gifts_.size()) {
-    Frame* task = spare_task(worker);
+    Frame* task = spare_task(member.host.worker);
     if (task == nullptr) break;
     gifts_.insert(gifts_.begin(), task);
     gift_count_ = gifts_.size();
   }
+  if (gifts_.size() != before) count_handover(member);
   if (!gifts_.empty()) changed_.notify_all();
 }
 
@@ -209,6 +246,7 @@ bool Team::find_task(Member& member) {
   push_newest(member.host.worker.tasks, gifts_.back());
   gifts_.pop_back();
   gift_count_ = gifts_.size();
+  count_handover(member);
   return true;
 }
 
@@ -234,7 +272,7 @@ void Team::report(Statistics& statistics) const {
       statistics.profile[index].calls += member.calls[index];
     }
   }
-  statistics.workers = started_ ? static_cast<int>(members_.size()) : 1;
+  statistics.workers = static_cast<int>(worker_count_);
   statistics.busy = std::min(1.0, busy_seconds / (statistics.seconds * statistics.workers));
 }
 

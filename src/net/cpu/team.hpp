@@ -56,13 +56,17 @@ class Team {
     std::atomic<double> busy_seconds = 0;
     std::chrono::microseconds rest{0};
     std::size_t victim = 0;
+    uint64 stack_bottom = 0;
+    uint32 handovers = 0;  // How often it has given or taken tasks.
   };
 
   void start_threads();
   void join_threads();
+  void stop_at_fault() noexcept;
   void serve(Member& member, uint64 stack_bytes) noexcept;
   void work(Member& member, uint64 stack_limit);
-  void share(Worker& worker);
+  static void count_handover(Member& member);
+  void share(Member& member);
   bool is_dismissed(const Member& member) const;
   bool find_task(Member& member);
   void ask(Member& member);
@@ -73,6 +77,7 @@ class Team {
   std::deque<Member> members_;
   std::vector<pthread_t> threads_;
   bool started_ = false;
+  std::size_t worker_count_ = 1;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -18,6 +18,9 @@ WARPFOLD_NET_INLINE void fail(Worker& worker, Fault fault, uint32 culprit) {
     worker.culprit = culprit;
   }
   worker.fuel = -1;
+#ifndef WARPFOLD_NET_KERNEL
+  interrupt(worker);  // Compiled code uses no fuel, and only a kernel has a deadline.
+#endif
 }
 
 /// Follows the wires whose other end has arrived, and frees them.

@@ -176,6 +176,13 @@ WARPFOLD_NET_INLINE bool reached_limit(const Worker& worker) {
 #endif
 }
 
+#ifndef WARPFOLD_NET_KERNEL
+/// Makes the worker stop soon, also in compiled code. Any thread may call this.
+WARPFOLD_NET_INLINE void interrupt(Worker& worker) {
+  __atomic_store_n(&worker.stack_limit, ~uint64{0}, __ATOMIC_SEQ_CST);
+}
+#endif
+
 /// Returns a list of free cells, each with the address of the next in its first word. A kernel
 /// defines WARPFOLD_NET_KERNEL, and this function.
 #ifdef WARPFOLD_NET_KERNEL
