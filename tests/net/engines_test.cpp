@@ -2,9 +2,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "base/text.hpp"
 #include "gpu/host_compiler.hpp"
@@ -191,16 +193,24 @@ TEST(Engines, LoopsRunInConstantMemory) {
   }
 }
 
-TEST(Engines, CellsThatOneThreadFreesServeAnother) {
-  // Each round builds two lists side by side, and then takes both apart in one call.
-  const Book book = recursions(R"(
-    @both = (a (b (c r))) & @length ~ (a (c d)) & @length ~ (b (d r))
-    @loop = (?(((a a) @loop1) r) r)
-    @loop1 = (n (a r)) & @list ~ (2000 x) & @list ~ (2000 y) & @wait ~ (0 (x (y (a b))))
-      & @loop ~ (n (b r))
-    @wait = (?((@both @wait) r) r)
-    @main = r & @loop ~ (1000 (0 r)))");
-  EXPECT_EQ(result_of(book, on(EngineKind::kNative, 2, 12 << 20)), "4000000");
+TEST(Engines, CellsThatOneWorkerGivesUpServeAnother) {
+  Heap heap(1 << 30);
+  HostWorker giver(heap, {});
+  HostWorker taker(heap, {});
+  std::vector<Port*> cells(2048);
+  for (Port*& cell : cells) cell = allocate(giver.worker);
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    release(giver.worker, cells[index]);
+    if (index % 700 == 0) heap.give_cells(giver.worker);
+  }
+  heap.give_cells(giver.worker);
+
+  std::vector<Port*> taken(cells.size());
+  for (Port*& cell : taken) cell = allocate(taker.worker);
+  std::ranges::sort(cells);
+  std::ranges::sort(taken);
+  EXPECT_EQ(taken, cells);
+  EXPECT_EQ(heap.take_cells(0), 0U);
 }
 
 TEST(Engines, CodeGrowsNoFasterThanTheNumberOfTypes) {
