@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "warpfold/device/net/number.hpp"
@@ -68,9 +69,13 @@ struct Definition {
   std::string place;  ///< "FILE:LINE:COLUMN", or empty.
 
   /// A compiler's promise that its DUPs only copy variables. Then a reference to it is a closed
-  /// term that a DUP can copy by name, so it is never unsafe. The text format cannot say this.
+  /// term that a DUP can copy by name, so it is never unsafe.
   bool copies_by_name = false;
 };
+
+/// A last line of .hvm text that sets `copies_by_name` on every definition but those that it goes
+/// on to name. To HVM2 it is a comment.
+inline constexpr std::string_view kCopyByNameLine = "// References are copied by name, except:";
 
 struct Book {
   std::vector<Definition> definitions;

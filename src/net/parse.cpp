@@ -1,6 +1,7 @@
 #include "net/parse.hpp"
 
 #include <algorithm>
+#include <sstream>
 #include <unordered_map>
 
 #include "base/text.hpp"
@@ -335,6 +336,17 @@ Book parse_book(const SourceFile& file) {
   };
   for (std::size_t index = 0; index < nets.size(); ++index) {
     book.definitions[index].net = std::move(nets[index]).resolve(find_definition);
+  }
+
+  if (const std::size_t line = file.text().rfind(kCopyByNameLine); line != std::string_view::npos) {
+    for (Definition& definition : book.definitions) definition.copies_by_name = true;
+    const std::string_view rest = file.text().substr(line + kCopyByNameLine.size());
+    std::istringstream names{std::string(rest.substr(0, rest.find('\n')))};
+    for (std::string name; names >> name;) {
+      const auto entry = indices.find(std::string_view(name).substr(1));
+      if (name[0] == '@' && entry != indices.end())
+        book.definitions[entry->second].copies_by_name = false;
+    }
   }
 
   if (!indices.contains("main")) {

@@ -3,6 +3,8 @@
 #include <charconv>
 #include <string_view>
 
+#include "net/safety.hpp"
+
 namespace warpfold::net {
 namespace {
 
@@ -97,6 +99,21 @@ std::string print_book(const Book& book) {
     }
     text += '\n';
   }
+
+  const std::vector<std::uint32_t> distances = find_distances_to_dup(book);
+  std::string exceptions;
+  bool needed = false;
+  for (std::size_t index = 0; index < distances.size(); ++index) {
+    if (distances[index] == kUnreached) continue;
+    const Definition& definition = book.definitions[index];
+    needed |= definition.copies_by_name;
+    if (!definition.copies_by_name) exceptions.append(" @").append(definition.name);
+  }
+  if (needed)
+    text.append("\n")
+        .append(kCopyByNameLine)
+        .append(exceptions.empty() ? " none" : exceptions)
+        .append("\n");
   return text;
 }
 

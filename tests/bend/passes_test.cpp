@@ -53,7 +53,8 @@ TEST(Passes, MakeLazyArmsAndMarkParallelCalls) {
             "@sum__C0 = ({a b} ({$([*0x0000002] c) d} e))\n"
             "  &!@sum ~ (a (c $([+] $(f e))))\n"
             "  &!@sum ~ (b (g f))\n"
-            "  & $(d g) ~ [-0x0000001]\n");
+            "  & $(d g) ~ [-0x0000001]\n\n"
+            "// References are copied by name, except: none\n");
   EXPECT_EQ(book.definitions.back().label, "sum");
   EXPECT_EQ(book.definitions.back().place, "t.bend:2:5");
 }

@@ -41,6 +41,13 @@ std::string repeated(std::string_view text, int count) {
   return result;
 }
 
+TEST(PrintBook, RecordsWhichReferencesAreCopiedByName) {
+  Book book = book_of("@a = {1 2}  @b = {3 4}  @main = (@a @b)");
+  EXPECT_EQ(print_book(book).find("//"), std::string::npos);
+  book.definitions[1].copies_by_name = true;
+  EXPECT_EQ(find_unsafe(book_of(print_book(book))), (std::vector{true, false, true}));
+}
+
 TEST(Parse, ReadsEveryKindOfTree) {
   const Book book = book_of(
       "// A comment\r\n@a/b.c-d_$0=*\r\n"
