@@ -34,13 +34,16 @@ def test_importing_everything_hides_no_built_in():
 
 def test_the_stubs_match_the_extension(tmp_path):
     pytest.importorskip("mypy")
+    # A stub cannot name nanobind's metaclass. The members of the class are still compared.
+    (tmp_path / "allowed").write_text("warpfold._native.Shard\n")
     source = f"""
         import os, sys
         from mypy import stubtest
         os.chdir({str(tmp_path)!r})
         import warpfold
         sys.stdout = sys.stderr
-        sys.exit(stubtest.test_stubs(stubtest.parse_options(["warpfold._native"])))
+        options = stubtest.parse_options(["warpfold._native", "--allowlist", "allowed"])
+        sys.exit(stubtest.test_stubs(options))
     """
     run_python(source, MYPYPATH=str(ROOT / "python"))
 
