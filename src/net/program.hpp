@@ -34,6 +34,25 @@ struct Program {
   void add_template(const Net& net, uint32 origin, uint32 entry);
 };
 
+/// Calls `visit` with each instruction of the function, but for those that run only when a switch
+/// or a match gets something that it did not expect.
+template <class Visit>
+void for_each_expected(const Program& program, uint32 start, const Visit& visit) {
+  std::vector<uint32> starts = {start};
+  while (!starts.empty()) {
+    Instruction at = program.at(starts.back());
+    starts.pop_back();
+    for (;; at = at.next()) {
+      visit(at);
+      if (at.opcode() == Opcode::kSwitch) starts.push_back(at.x());
+      if (at.opcode() == Opcode::kReturn || at.opcode() == Opcode::kTailCall) break;
+      if (at.opcode() != Opcode::kMatch) continue;
+      for (uint32 left = at.x(); left > 0; --left) starts.push_back((at = at.next()).y());
+      break;
+    }
+  }
+}
+
 constexpr Tag tag_for(Kind kind) {
   return static_cast<Tag>(static_cast<int>(kind) - static_cast<int>(Kind::kCon) +
                           static_cast<int>(Tag::kCon));

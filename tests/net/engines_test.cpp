@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -232,6 +233,31 @@ TEST(Engines, CodeGrowsNoFasterThanTheNumberOfTypes) {
   EXPECT_LT(size_of(book_with(400)), 5 * size_of(book_with(100)));
   const Book book = book_with(70);
   EXPECT_EQ(result_of(book, on(EngineKind::kNative)), "140");
+}
+
+TEST(Engines, ThreadsOverlapTheRoundsOfALoopThatOnlyAccumulates) {
+  // The first loop keeps a hash and a list of the counts. The second counts as far as its total.
+  const Book book = recursions(R"(
+    @adds = (?(((a (b (a b))) @adds1) r) r)
+    @adds1 = ({n m} ($([*3] $([+] $(c a))) (l r)))
+      & @count ~ (9000 (m {c d})) & @adds ~ (n (a ((d l) r)))
+    @waits = (?(((a a) @waits1) r) r)
+    @waits1 = (n (a r)) & @count ~ (a (1 b)) & @waits ~ (n (b r))
+    @main = r & @waits ~ (9 (0 a)) & @adds ~ (30 (a (* r))))");
+  const Program program = fused_program(book, false);
+  std::set<std::string> detachable;
+  for (std::size_t index = 0; index < program.functions.size(); ++index) {
+    for_each_expected(program, program.functions[index].start, [&](Instruction at) {
+      if (at.opcode() != Opcode::kCall || (at.detail() & kDetachable) == 0) return;
+      detachable.insert(book.definitions[program.function_definitions[index]].name);
+    });
+  }
+  EXPECT_THAT(detachable, ::testing::ElementsAre("adds"));
+
+  const std::string expected = result_of(book, on(EngineKind::kReference));
+  for (EngineKind engine : {EngineKind::kInterpreter, EngineKind::kNative}) {
+    for (int threads : {2, 5}) EXPECT_EQ(result_of(book, on(engine, threads)), expected);
+  }
 }
 
 TEST(Engines, ADefinitionHasAnySize) {

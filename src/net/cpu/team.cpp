@@ -197,6 +197,7 @@ void Team::share(Member& member) {
   const std::size_t before = gifts_.size();
   while (hungry_ > gifts_.size()) {
     Frame* task = spare_task(member.host.worker);
+    if (task == nullptr) task = detach_loop(member.host.worker);
     if (task == nullptr) break;
     gifts_.insert(gifts_.begin(), task);
     gift_count_ = gifts_.size();

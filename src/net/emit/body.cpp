@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "net/emit/registers.hpp"
-#include "net/emit/selection.hpp"
 #include "warpfold/device/net/worker.hpp"
 
 namespace warpfold::net {

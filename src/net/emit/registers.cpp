@@ -11,7 +11,7 @@ std::size_t Registers::take(Operand operand) {
   const Port port = program_->constants[operand - kConstantBit];
   Value& value = values_.emplace_back();
   value.port = concat(port, "ULL");
-  if (const Number number = number_in(port); is_type(kind_of(number)) ) {
+  if (const Number number = number_in(port); is_type(kind_of(number))) {
     value.number = concat(number, "U");
     value.type = kind_of(number);
   }

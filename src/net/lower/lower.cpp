@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "net/io/protocol.hpp"
+#include "net/lower/accumulators.hpp"
 #include "net/lower/function.hpp"
 #include "net/mentions.hpp"
 #include "warpfold/device/net/worker.hpp"
@@ -88,6 +89,7 @@ Program fused_program(const Book& book, bool profile) {
     program.functions.push_back({shop.start, program.at(shop.start).output_count(), shop.slot_count,
                                  class_of_frame(shop.slot_count)});
     program.function_definitions.push_back(facts.origin);
+    lower::mark_detachable_calls(program, index);
   }
 
   entries.resize(survey.size(), kNoFunction);

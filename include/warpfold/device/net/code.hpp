@@ -33,8 +33,10 @@ enum class Opcode : uint8 {
   kTally,     ///< Time goes to definition `x` from here, and `detail` calls are counted.
 };
 
-/// The `detail` of a kCall that does not depend on what the instruction before it did.
+/// Bits of a kCall's `detail`: it does not depend on the call before it; its caller can go on with
+/// a wire in place of the result.
 inline constexpr uint8 kAlongside = 1;
+inline constexpr uint8 kDetachable = 2;
 
 inline constexpr uint32 kHaltAt = 0;
 inline constexpr uint32 kReduceAt = 3;

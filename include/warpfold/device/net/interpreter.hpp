@@ -304,7 +304,7 @@ class Interpreter {
 
   WARPFOLD_NET_INLINE Next call() {
     const bool redexes = has_redexes(worker_);
-    if (redexes && at_.detail() != kAlongside) return settle();
+    if (redexes && (at_.detail() & kAlongside) == 0) return settle();
     TaskList calls = fork(at_.y() + 1, redexes ? 1 : 0);
     const Next next = redexes ? Next{nullptr, frame_} : Next{pop_newest(calls), nullptr};
     worker_.tasks = join_tasks(worker_.tasks, calls);

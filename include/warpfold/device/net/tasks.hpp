@@ -105,4 +105,23 @@ WARPFOLD_NET_INLINE Frame* spare_task(Worker& worker) {
   return make_bag_task(worker, older, task->parent);
 }
 
+/// For a worker with one task: a loop that waits for that task alone and need not, or null. The
+/// loop gets a wire in place of the result, and becomes a task for another worker.
+WARPFOLD_NET_INLINE Frame* detach_loop(Worker& worker) {
+  Frame* call = nullptr;
+  Frame* frame = worker.tasks.oldest;
+  for (int left = 256; left > 0 && frame->parent != nullptr; --left, frame = frame->parent) {
+    if (load_acquire(&frame->parent->pending) != 1) break;
+    const Instruction site = {worker.code.words + frame->site};
+    if (frame->site != kLinkSite && (site.detail() & kDetachable) != 0) call = frame;
+  }
+  if (call == nullptr) return nullptr;
+  Frame* loop = call->parent;
+  const Port wire = make_wire(worker);
+  slots_of(loop)[Instruction{worker.code.words + call->site}.output(0)] = wire;
+  add_shared(&loop->parent->pending, 1);
+  set_destination(call, {loop->parent, wire, kLinkSite});
+  return loop;
+}
+
 }  // namespace warpfold::net
