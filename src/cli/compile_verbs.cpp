@@ -70,7 +70,7 @@ void add_verb(const Command& program, std::string_view name, std::string_view su
               Product product) {
   const bool is_bends = name.starts_with("gen-");
   const Command verb = program.verb(name, summary, is_bends ? kBendGroup : kNetGroup);
-  const auto request = std::make_shared<CompileRequest>(product);
+  const auto request = std::make_shared<CompileRequest>(CompileRequest{.product = product});
   bend::CompileOptions& options = request->source.bend;
   if (product == Product::kTerms) options.dump = bend::kLastPassOnTerms;
   if (product == Product::kCudaSource) options.net_size_limit = bend::kNetSizeLimitOnCuda;

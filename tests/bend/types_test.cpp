@@ -120,6 +120,7 @@ TEST(Types, AcceptsWhatBendAccepts) {
       "any x = x\nf (x: u24) : String = if x { 1 } else { (any x) }",
       "object Box { value }\ndef f(box: Box) -> String:\n  open Box: box\n  return box.value",
       "type T:\n  A\n  B { ~next: T }\ndef f(x: T) -> List(T):\n  return List/reverse([x, T/A])",
+      // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): long programs take two lines.
       "type (Two a b) = (Both (x: a) (y: b))\n"
       "swap : (Two a b) -> (Two b a)\nswap (Two/Both x y) = (Two/Both y x)",
       "even (n: u24) : _ = if n { (odd (- n 1)) } else { 1 }\n"

@@ -34,8 +34,8 @@ def test_importing_everything_hides_no_built_in():
 
 def test_the_stubs_match_the_extension(tmp_path):
     pytest.importorskip("mypy")
-    # A stub cannot name nanobind's metaclass. The members of the class are still compared.
-    (tmp_path / "allowed").write_text("warpfold._native.Shard\n")
+    # A stub cannot name nanobind's metaclass, nor the constructor that it adds only to refuse.
+    (tmp_path / "allowed").write_text(r"warpfold\._native\.Shard(\.__init__)?")
     source = f"""
         import os, sys
         from mypy import stubtest
