@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.24)
 project(warpfold VERSION 0.1.0 LANGUAGES CXX
-        DESCRIPTION "Reductions at memory speed on NVIDIA GPUs and CPUs")
+        DESCRIPTION "Parallel reductions of tensors and interaction nets on NVIDIA GPUs and CPUs")
 
 option(WARPFOLD_CLI "Build the warpfold command" ON)
 option(WARPFOLD_PYTHON "Build the Python extension" OFF)

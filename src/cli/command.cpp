@@ -38,7 +38,12 @@ void require_known_verb(CLI::App& app, std::string_view word) {
 Command Command::verb(std::string_view name, std::string_view summary,
                       std::string_view group) const {
   CLI::App* verb = app_->add_subcommand(std::string(name), std::string(summary));
-  return Command(*verb->group(std::string(group))->footer(""));
+  return Command(*verb->group(std::string(group))->footer(""), first_word_);
+}
+
+bool Command::is_passed_over() const {
+  return app_->get_parent() != nullptr && !first_word_.starts_with('-') &&
+         !app_->check_name(first_word_);
 }
 
 void Command::alias(std::string_view name) const { app_->alias(std::string(name)); }
@@ -46,24 +51,29 @@ void Command::alias(std::string_view name) const { app_->alias(std::string(name)
 void Command::example(const std::string& text) const { app_->footer("Example: " + text); }
 
 void Command::flag(const std::string& names, const std::string& help, bool& target) const {
+  if (is_passed_over()) return;
   app_->add_flag(names, target, help);
 }
 
 void Command::option(const std::string& names, const std::string& value_name,
                      const std::string& help, Setter setter) const {
+  if (is_passed_over()) return;
   add_values(*app_, names, help, std::move(setter))->type_name(value_name)->take_all();
 }
 
 void Command::ordered_option(const std::string& names, const std::string& value_name,
                              const std::string& help, Setter setter) const {
+  if (is_passed_over()) return;
   add_values(*app_, names, help, std::move(setter))->type_name(value_name)->trigger_on_parse();
 }
 
 void Command::argument(const std::string& name, const std::string& help, Setter setter) const {
+  if (is_passed_over()) return;
   add_values(*app_, name, help, std::move(setter))->required();
 }
 
 void Command::arguments(const std::string& name, const std::string& help, Setter setter) const {
+  if (is_passed_over()) return;
   add_values(*app_, name, help, std::move(setter))
       ->expected(1, -1)
       ->take_all()
@@ -73,6 +83,7 @@ void Command::arguments(const std::string& name, const std::string& help, Setter
 
 void Command::optional_arguments(const std::string& name, const std::string& help,
                                  Setter setter) const {
+  if (is_passed_over()) return;
   add_values(*app_, name, help, std::move(setter))->expected(1, -1)->take_all()->allow_extra_args();
 }
 
@@ -80,10 +91,11 @@ void Command::action(std::function<void()> run) const { app_->callback(std::move
 
 void run_command_line(std::vector<std::string> words,
                       const std::function<void(const Command&)>& add_verbs) {
-  CLI::App app("Reductions at memory speed on NVIDIA GPUs and CPUs", "warpfold");
+  CLI::App app("Parallel reductions of tensors and interaction nets on NVIDIA GPUs and CPUs",
+               "warpfold");
   app.set_version_flag("--version", concat("warpfold ", version()), "Print the version and exit");
   app.footer("'warpfold VERB --help' lists a verb's flags.");
-  add_verbs(Command(app));
+  add_verbs(Command(app, words.empty() ? "" : words.front()));
   app.require_subcommand(1);
   if (words.empty()) throw UsageError("name a verb, as in 'warpfold argmax logits.npy --axis -1'");
   require_known_verb(app, words.front());

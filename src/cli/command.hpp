@@ -26,7 +26,8 @@ class Command {
   /// Called with each value in turn. Any Error that it throws becomes a UsageError.
   using Setter = std::function<void(const std::string&)>;
 
-  explicit Command(CLI::App& app) : app_(&app) {}
+  /// `first_word` is that of the command line.
+  Command(CLI::App& app, std::string first_word) : app_(&app), first_word_(std::move(first_word)) {}
 
   /// `group` is the heading that the verb is listed under.
   Command verb(std::string_view name, std::string_view summary, std::string_view group) const;
@@ -53,7 +54,11 @@ class Command {
   void action(std::function<void()> run) const;
 
  private:
+  /// Declaring the flags of every verb would take longer than most runs.
+  bool is_passed_over() const;
+
   CLI::App* app_;
+  std::string first_word_;
 };
 
 /// Lets `add_verbs` declare the verbs, then runs the one asked for, or prints help.

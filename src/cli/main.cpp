@@ -45,7 +45,7 @@ int run(int argc, char** argv) {
   std::signal(SIGBUS, on_lost_mapping);
   try {
     std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
-    // Declaring every verb takes longer than running a small program.
+    // Even naming every verb takes longer than running a small program.
     const bool is_for_nets = arrange_net_words(words);
     run_command_line(std::move(words), is_for_nets ? add_net_verbs : add_verbs);
     flush_output();
