@@ -4,6 +4,10 @@ JOBS ?= $(shell nproc)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/build/python
 
+# With relative paths, ccache sees that the sanitized builds' tests are those of the plain build.
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+
 RESULTS := build/results
 , := ,
 

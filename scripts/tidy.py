@@ -33,6 +33,8 @@ def write_commands(build: Path, folder: Path) -> None:
 def run_together(files: list[Path], build: Path) -> subprocess.CompletedProcess[str]:
     # The compile commands are GCC's, and clang's own warnings about them are noise.
     options = ["-w", "-ferror-limit=0"]
+    # The source is the same for every SIMD target, so one of them is enough.
+    options.append("-DHWY_COMPILE_ONLY_STATIC")
     with tempfile.TemporaryDirectory() as scratch:
         for number, file in enumerate(files[1:]):
             # The copy keeps its folders, which the header filter in .clang-tidy looks for.

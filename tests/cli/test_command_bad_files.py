@@ -25,7 +25,8 @@ from command_support import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-FUZZ = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+SLOW = "WARPFOLD_SLOW_CPU" in os.environ  # A sanitized command takes 20 times as long to start.
+FUZZ = settings(derandomize=True, database=None, deadline=None, max_examples=30 if SLOW else 150)
 
 
 def written_by(writer, *arguments):
@@ -90,7 +91,7 @@ def test_a_header_length_that_spells_a_signature(tmp_path, length):
     ids=["npy", "safetensors"],
 )
 def test_every_truncation(tmp_path, name, content):
-    for size in range(6, len(content)):
+    for size in range(6, len(content), 5 if SLOW else 1):
         assert "truncated" in failure("sum", write(tmp_path, name, content[:size]))
 
 
