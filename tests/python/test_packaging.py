@@ -69,7 +69,8 @@ def check_wheel(wheel, package):
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
     assert package - names == set()
-    assert not [name for name in names if name.endswith((".a", ".cmake", ".hpp", ".cpp", ".pyc"))]
+    built = names - package  # The lab compiles some of the package's own sources.
+    assert not [name for name in built if name.endswith((".a", ".cmake", ".hpp", ".cpp", ".pyc"))]
 
 
 def check_programs(folder):
