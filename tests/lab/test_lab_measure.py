@@ -46,16 +46,18 @@ def test_peers_agree_with_the_reference(peer, op, dtype):
 def test_pytorch_is_enabled_for_that_profile_alone(monkeypatch, profile, variant):
     pytest.importorskip("torch")
     ours, states = pytest.importorskip("warpfold.torch"), []
-    time = CPU.time
-    monkeypatch.setattr(
-        CPU, "time", lambda *given: states.append(ours.is_enabled()) or time(*given)
-    )
+
+    def watched(step):
+        return lambda *given: states.append(ours.is_enabled()) or step(*given)
+
+    monkeypatch.setattr(worker, "check", watched(worker.check))
+    monkeypatch.setattr(CPU, "time", watched(CPU.time))
     case = Case("sum", "float32", (100, 200), (-1,))
     inputs = CPU.make_inputs(case, SMALL)
     results = [
         worker.measure(CPU, case, inputs, parse_profile(each), SMALL) for each in (profile, "torch")
     ]
-    assert states == [True, False]
+    assert states == [False, True, False, False]
     assert [result.variant for result in results] == [variant, ""]
 
 

@@ -45,7 +45,7 @@ class Call:
     plan: dict[str, Any] = field(default_factory=dict)
     # For a peer that knows its launches; otherwise the device is asked.
     kernels: list[Kernel] = field(default_factory=list)
-    # What must be in force while `run` is checked and timed, and for no other profile.
+    # What must be in force while `run` runs, and for no other profile.
     scope: Callable[[], AbstractContextManager[object]] = nullcontext
 
 

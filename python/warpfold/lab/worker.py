@@ -10,7 +10,7 @@ from . import peers
 from .case import Case, Profile
 from .check import check
 from .cpu import Cpu
-from .device import Budget, Call, Device, Inputs
+from .device import Budget, Device, Inputs
 from .errors import DeviceLostError, LabError, UnavailableError, WrongResultError, describe
 from .record import Method, Result
 
@@ -49,17 +49,15 @@ def measure(device: Device, case: Case, inputs: Inputs, profile: Profile, method
     if len(calls) > 1:
         trial = _TRIAL_BUDGETS[device.kind]
         call = min(calls, key=lambda c: statistics.median(device.time(c, inputs, trial).device_us))
-    with call.scope():
-        return _measure_call(device, case, inputs, profile, method, call)
-
-
-def _measure_call(
-    device: Device, case: Case, inputs: Inputs, profile: Profile, method: Method, call: Call
-) -> Result:
     error = 0.0
     if peers.PEERS[profile.peer].role != "floor":
-        error = check(device, case, inputs, call.run(call.adopt(inputs.probe)))
-    samples = device.time(call, inputs, _BUDGETS[device.kind, method.quick])
+        # The check reduces too, and must not do that with the kernels that it judges.
+        with call.scope():
+            found = call.run(call.adopt(inputs.probe))
+        error = check(device, case, inputs, found)
+        del found
+    with call.scope():
+        samples = device.time(call, inputs, _BUDGETS[device.kind, method.quick])
     result = Result(
         "ok",
         variant=call.variant,
@@ -71,7 +69,8 @@ def _measure_call(
         plan=call.plan,
     )
     try:
-        result.kernels = call.kernels or device.kernels(call, inputs)
+        with call.scope():
+            result.kernels = call.kernels or device.kernels(call, inputs)
     except (LabError, TypeError, AttributeError, RuntimeError) as problem:
         # An older PyTorch or driver lacks these queries, and the times stand without them.
         result.note = f"no kernel details: {describe(problem)}"
