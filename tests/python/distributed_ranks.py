@@ -15,6 +15,8 @@ import warpfold.distributed as sharded
 HEADER_BYTES = 256
 COUNT_BYTES = 8
 LENGTH = 24
+# Each type is tried along another axis.
+AXES = {"float32": -1, "bfloat16": 0, "int16": 1}
 CUTS = {
     1: [[24]],
     2: [[12, 12], [0, 24], [23, 1]],
@@ -63,12 +65,12 @@ def assert_close(found, expected, exactly=False):
     np.testing.assert_allclose(found, expected, rtol=error, atol=min(error, 1e-6), strict=True)
 
 
-def equals_the_unsharded_result(device="cpu"):
-    dtypes = [torch.float32, torch.bfloat16, torch.int16]
+def equals_the_unsharded_result(device="cpu", dtypes=AXES):
     bits = []
     for number, cut in enumerate(CUTS[dist.get_world_size()]):
-        for dtype, axis in zip(dtypes, (-1, 0, 1), strict=True):
-            x = rows(dtype, device).T.contiguous() if axis == 0 else rows(dtype, device)
+        for dtype in dtypes:
+            x, axis = rows(getattr(torch, dtype), device), AXES[dtype]
+            x = x.T.contiguous() if axis == 0 else x
             for name, keywords in CALLS:
                 if name == "logprobs":
                     keywords = {"tokens": torch.tensor([0, 5, 20, 3, 2, -100, 23], device=device)}
@@ -202,7 +204,10 @@ def run_gloo(store, ranks):
     return [process.exitcode for process in processes]
 
 
-def run_nccl(store):
+def run_nccl(store, dtype):
     start("nccl", store, 0, 1)
-    equals_the_unsharded_result("cuda")
+    # A rank with no tensor has no device either, and must still send its header.
+    with pytest.raises(warpfold.TypeError, match="must be a torch"):
+        sharded.sum(None)
+    equals_the_unsharded_result("cuda", [dtype])
     dist.destroy_process_group()

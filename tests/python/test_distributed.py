@@ -22,9 +22,10 @@ def test_gloo(tmp_path, ranks):
 
 
 @pytest.mark.cuda
-def test_nccl_with_one_rank(tmp_path):
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int16"])
+def test_nccl_with_one_rank(tmp_path, dtype):
     import torch
 
     if not (torch.cuda.is_available() and torch.distributed.is_nccl_available()):
         pytest.skip("this PyTorch has no NCCL, or cannot use the GPU")
-    run_ranks(f"run_nccl({str(tmp_path / 'store')!r})")
+    run_ranks(f"run_nccl({str(tmp_path / 'store')!r}, {dtype!r})")

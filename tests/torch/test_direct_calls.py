@@ -64,12 +64,10 @@ def test_first_and_second_derivatives(name, arguments, device):
 @pytest.mark.parametrize(("name", "arguments"), DIFFERENTIABLE, ids=str)
 def test_ties_zeros_and_nan_get_pytorchs_gradient(name, arguments, device):
     rows = [[3.0, -3, 3, -3], [0, 0, 0, 0], [3, 0, -3, 1]]
-    if name == "topk":
-        rows = [
-            [3.0, -3, 3, -3],
-            [0, 1, 1, 0],
-            [3, 0, -3, 1],
-        ]  # PyTorch's choice at the cut varies.
+    if name == "topk":  # PyTorch's choice among ties at the cut varies.
+        rows[1] = [0, 1, 1, 0]
+    # Not every PyTorch has a derivative of aminmax.
+    reference = (lambda x: (x.amin(), x.amax())) if name == "aminmax" else pytorchs(name)
     keywords = {}
     if name == "sort":
         arguments, keywords = (), {"dim": 0, "stable": True}
@@ -79,7 +77,8 @@ def test_ties_zeros_and_nan_get_pytorchs_gradient(name, arguments, device):
         x[-1, -1] = last
         x.requires_grad_()
         actual, expected = (
-            gradient(outputs(find(name)(x, *arguments, **keywords)), x) for find in (ours, pytorchs)
+            gradient(outputs(function(x, *arguments, **keywords)), x)
+            for function in (ours(name), reference)
         )
         if name == "vector_norm" and math.isnan(last):  # What a zero gets beside NaN is arbitrary.
             actual, expected = actual[x != 0], expected[x != 0]
@@ -155,6 +154,21 @@ def test_every_function_compiles_into_one_graph(backend, dynamic, device):
 
 
 @pytest.mark.parametrize(
+    "device",
+    [pytest.param("cpu", marks=pytest.mark.large), pytest.param("cuda", marks=pytest.mark.cuda)],
+    indirect=True,
+)
+def test_inductor_mixes_the_operators_with_its_own_kernels(device):
+    def sample(module, x):
+        return module.topk(module.softmax(x * 2, -1), 3).values.log() + module.mean(x)
+
+    x = normal(4, 64, device=device, dtype=torch.float32).requires_grad_()
+    actual, expected = torch.compile(sample, fullgraph=True)(warpfold.torch, x), sample(torch, x)
+    torch.testing.assert_close(actual, expected)
+    torch.testing.assert_close(gradient([actual], x), gradient([expected], x))
+
+
+@pytest.mark.parametrize(
     ("name", "arguments", "keywords"),
     [
         ("sum", (), {"axis": [0, np.int64(1)], "keepdims": True}),
@@ -195,7 +209,7 @@ def test_pytorchs_other_spellings(name, arguments, keywords):
         ("vector_norm", (), {"dtype": torch.float16}),
         ("vector_norm", ("fro",), {}),
         ("logsumexp", ((),), {}),
-        ("softmax", (None,), {}),
+        ("softmax", (1.0,), {}),
         ("softmax", (0, torch.int32), {}),
         ("topk", (5,), {}),
         ("topk", (-1,), {}),
@@ -232,6 +246,22 @@ def test_autocast_chooses_pytorchs_types(device):
         for name, arguments in CALLS:
             actual, expected = (outputs(find(name)(x, *arguments)) for find in (ours, pytorchs))
             assert actual[0].dtype == expected[0].dtype, name
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax"])
+def test_float16_is_normalized_into_float32(name, device):
+    # On a GPU PyTorch leaves this cast to the kernel.
+    x = normal(3, 4, device=device, dtype=torch.float16).requires_grad_()
+
+    def run(function):
+        result = function(x, 1, dtype=torch.float32)
+        return result, gradient([result[:, 0]], x)
+
+    expected = run(pytorchs(name))
+    torch.testing.assert_close(run(ours(name)), expected)
+    with warpfold.torch.enable() as scope:
+        torch.testing.assert_close(run(pytorchs(name)), expected)
+    assert scope.counts.taken[name] == 1
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

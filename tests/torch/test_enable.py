@@ -14,6 +14,10 @@ from torch.nn import functional  # noqa: E402
 import warpfold.torch  # noqa: E402
 from warpfold.torch import enable  # noqa: E402
 
+on_a_gpu = pytest.mark.parametrize(
+    "device", [pytest.param("cuda", marks=pytest.mark.cuda)], indirect=True
+)
+
 
 def normal(*shape, device="cpu", dtype=torch.float32):
     return torch.randn(shape, generator=torch.Generator().manual_seed(1)).to(device, dtype)
@@ -221,7 +225,22 @@ def test_threads_are_counted_and_survive_switching():
         assert all(worker.result() for worker in workers)
 
 
-@pytest.mark.parametrize("device", [pytest.param("cuda", marks=pytest.mark.cuda)], indirect=True)
+@on_a_gpu
+def test_a_call_queues_on_the_current_stream_and_does_not_wait(device):
+    x, stream = normal(4, 4096, device=device), torch.cuda.Stream()
+    expected = x.argmin(-1)
+    with enable() as scope, torch.cuda.stream(stream):
+        torch.cuda.synchronize()
+        # Loading a kernel, or growing the stream's pool, may wait for the card.
+        x.neg_().neg_().argmax(-1)
+        torch.cuda._sleep(10**9)
+        actual = x.neg_().argmax(-1)
+        assert not stream.query()
+    stream.synchronize()
+    assert torch.equal(actual, expected) and scope.counts == ({"argmax": 2}, {})
+
+
+@on_a_gpu
 def test_a_cuda_graph_replays_after_the_scope_has_ended(device):
     x = normal(4, 102400, device=device)
     graph = torch.cuda.CUDAGraph()

@@ -84,6 +84,8 @@ def assert_agree(name, sample, actual, expected):
             ours, theirs = ours.sort(sample.args[1]).values, theirs.sort(sample.args[1]).values
         # PyTorch rounds to 16 bits on the way through several of these.
         loose = {"rtol": 4 * torch.finfo(ours.dtype).eps, "atol": 0.02} if is_half(ours) else {}
+        if ours.is_cuda and ours.dtype == torch.float32:  # Its own rounding varies with the card.
+            loose = {"rtol": 1e-5, "atol": 1e-5}
         if name in ("topk", "sort", "max", "min", "amax", "amin", "aminmax"):
             loose = {"rtol": 0, "atol": 0}
         torch.testing.assert_close(
@@ -121,11 +123,13 @@ def check_samples(name, device, dtype, reference_inputs=False):
 
 
 @pytest.mark.parametrize("name", [*NAMES, SAFE_SOFTMAX])
-def test_samples(name, device):
+def test_samples(name, device, record_property):
     # uint8 has result types of its own, and the sorts have far more samples than the others.
     other = torch.uint8 if name in ("all", "any", "sum", "prod", "logsumexp") else torch.bfloat16
     dtypes = [torch.float32] if "sort" in name else [torch.float32, other]
-    assert sum(check_samples(name, device, dtype) for dtype in dtypes) >= 8
+    served = sum(check_samples(name, device, dtype) for dtype in dtypes)
+    record_property("served", served)
+    assert served >= 8
 
 
 @pytest.mark.large
@@ -185,6 +189,8 @@ def gradient(function, sample):
 @pytest.mark.parametrize("name", NAMES)
 def test_gradients_equal_pytorchs(name, device):
     for info in entries(name):
+        if name == "aminmax" and not info.supports_autograd:
+            pytest.skip("this PyTorch has no derivative of aminmax")
         samples = list(info.sample_inputs(device, torch.float64))
         if name == "sort":  # Without `stable`, the order of ties decides the gradient.
             samples = [each for each in samples if each.kwargs.get("stable")]
