@@ -28,7 +28,7 @@ inline constexpr Optimisations kAllOptimisations{
     .eta = true, .pre_reduce = true, .inline_leaves = true, .prune = true};
 
 enum class EngineKind : std::uint8_t {
-  kAuto,         ///< Begins as kInterpreter, and goes on as kNative if the run proves long.
+  kAuto,         ///< Begins as kInterpreter. A long run goes on as kNative, or as kCuda if faster.
   kReference,    ///< The plain rules, on one thread, in HVM2's order.
   kInterpreter,  ///< Fused definitions, interpreted on all threads.
   kNative,       ///< Fused definitions, compiled by the system's C++ compiler before the run.
@@ -44,7 +44,7 @@ struct Progress {
 struct Settings {
   EngineKind engine = EngineKind::kAuto;
   int threads = 0;  ///< Zero for WARPFOLD_THREADS, or else all cores.
-  int device = 0;   ///< The GPU, for kCuda.
+  int device = 0;   ///< The GPU, for kCuda and kAuto.
 
   /// Zero for three quarters of the machine's memory.
   std::size_t memory_bytes = 0;
@@ -56,6 +56,9 @@ struct Settings {
 
   /// Called about ten times a second during a long reduction, on some other thread.
   std::function<void(const Progress&)> progress;
+
+  /// Keeps kAuto off the GPU, as a number of `threads` does too.
+  bool cpu_only = false;
 };
 
 /// What a program's descriptors 0, 1 and 2 stand for. Null is the process's own. Only with those
@@ -89,6 +92,8 @@ struct Statistics {
   std::size_t peak_bytes = 0;
 
   std::vector<DefinitionProfile> profile;  ///< By definition, if the settings ask for it.
+
+  double gpu_seconds = 0;  ///< The part of `seconds` on the GPU, with the copies to and from it.
 };
 
 /// The program divided by zero, or copied an unsafe reference.

@@ -39,9 +39,9 @@ std::string text_of(const CompileRequest& request) {
   }
   net::optimise(book, program.optimisations);
   if (!is_source) return net::print_book(book);
-  const auto emit =
-      request.product == Product::kHostSource ? net::emit_host_source : net::emit_cuda_source;
-  return emit(net::fused_program(book, false), book.main);
+  const net::Program fused = net::fused_program(book, false);
+  if (request.product == Product::kHostSource) return net::emit_host_source(fused, book.main);
+  return net::cuda_source(fused, book.main).kernel.text;
 }
 
 void run(const CompileRequest& request) {

@@ -44,11 +44,14 @@ void RunProgress::draw(const net::Progress& progress) {
 }
 
 std::string statistics_text(const net::Statistics& statistics, double load_seconds) {
+  const std::string on_gpu = statistics.gpu_seconds == 0
+                                 ? ""
+                                 : fmt::format("on the GPU: {:.6f} s\n", statistics.gpu_seconds);
   return fmt::format(
-      "engine: {}\n{}workers: {}\nseconds: {:.6f}\nload time: {:.6f} s\ncompile time: {:.6f} s\n"
+      "engine: {}\n{}workers: {}\nseconds: {:.6f}\n{}load time: {:.6f} s\ncompile time: {:.6f} s\n"
       "interactions: {}\nMIPS: {:.1f}\npeak memory: {}\nbusy: {:.0f}%\n",
       statistics.engine, statistics.note.empty() ? "" : "note: " + statistics.note + "\n",
-      statistics.workers, statistics.seconds, load_seconds, statistics.compile_seconds,
+      statistics.workers, statistics.seconds, on_gpu, load_seconds, statistics.compile_seconds,
       statistics.interactions, mips(statistics.interactions, statistics.seconds),
       size_text(statistics.peak_bytes), 100 * statistics.busy);
 }

@@ -67,6 +67,7 @@ net::Settings settings_for(const Request& request) {
                             "' does not run on ", to_string(*request.device),
                             "; leave out --engine or --device"));
   }
+  settings.cpu_only = !on_gpu;
   if (on_gpu) {
     settings.engine = EngineKind::kCuda;
     settings.device = request.device->index;
@@ -187,7 +188,8 @@ Request& add_verb(const Command& program, std::string_view name, std::string_vie
   verb.optional_arguments(
       "ARGS", "Bend: terms to give to main",
       [request](const std::string& term) { request->source.bend.arguments.push_back(term); });
-  add_device_flag(verb, "Where to reduce; auto is the CPU", request->device);
+  add_device_flag(verb, "Where to reduce; auto moves a long parallel run to the GPU",
+                  request->device);
   add_settings_flags(verb, request->settings);
   verb.flag("--stats", "Report the engine, time, interactions and memory", request->statistics);
   verb.flag("-s", "Print HVM2's lines of statistics after the result", request->hvm_statistics);

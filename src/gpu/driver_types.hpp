@@ -27,7 +27,6 @@ enum class DeviceAttribute : unsigned {
   kMajor = 75,
   kMinor = 76,
   kSharedBytesPerMultiprocessor = 81,
-  kConcurrentManagedAccess = 89,
   kSharedBytesPerBlockOptIn = 97,
   kMemoryPools = 115,
   kClusterLaunch = 120,
@@ -51,7 +50,6 @@ inline constexpr unsigned kUserObjectNoDestructorSync = 1;
 inline constexpr unsigned kGraphUserObjectMove = 1;
 inline constexpr unsigned kAllocationPinned = 1;
 inline constexpr unsigned kLocationDevice = 1;
-inline constexpr unsigned kAttachGlobal = 1;
 
 using Address = unsigned long long;
 using Id = unsigned long long;
@@ -117,8 +115,6 @@ using GetProcAddress = Result (*)(const char*, void**, int, std::uint64_t, unsig
   X(cuLaunchKernelEx, 11060, const LaunchConfig*, Function, void**, void**)                       \
   X(cuMemGetInfo, 3020, std::size_t*, std::size_t*)                                               \
   X(cuMemAlloc, 3020, Address*, std::size_t)                                                      \
-  X(cuMemAllocManaged, 6000, Address*, std::size_t, unsigned)                                     \
-  X(cuMemPrefetchAsync, 8000, Address, std::size_t, int, Stream)                                  \
   X(cuMemFree, 3020, Address)                                                                     \
   X(cuMemPoolCreate, 11020, Pool*, const PoolProperties*)                                         \
   X(cuMemPoolSetAttribute, 11020, Pool, PoolAttribute, void*)                                     \

@@ -62,11 +62,11 @@ void describe(int device, const std::string& name, cu::Function function, int ar
   kernel.function = function;  // Last, because it marks the kernel as loaded.
 }
 
-void load(int device, const KernelSource& source, Kernel& kernel) {
+void load(int device, const KernelSource& source, Cancel cancel, Kernel& kernel) {
   const RelaxedCapture relaxed;
   require_usable(device);
   const DeviceLimits& limits = device_limits(device);
-  const std::string cubin = cached_cubin(source, limits.architecture);
+  const std::string cubin = cached_cubin(source, limits.architecture, cancel);
 
   const Driver& api = driver();
   const ContextScope scope(device);
@@ -105,10 +105,10 @@ void allow_shared_memory(const Kernel& kernel, int bytes) {
 
 }  // namespace
 
-const Kernel& load_kernel(int device, const KernelSource& source) {
+const Kernel& load_kernel(int device, const KernelSource& source, Cancel cancel) {
   Entry& entry = entry_for(device, source);
   const std::lock_guard lock(entry.loading);
-  if (entry.kernel.function == nullptr) load(device, source, entry.kernel);
+  if (entry.kernel.function == nullptr) load(device, source, cancel, entry.kernel);
   return entry.kernel;
 }
 

@@ -1,6 +1,7 @@
 // From source text to a running kernel. All of it is thread-safe and legal during graph capture.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 
@@ -36,8 +37,11 @@ struct KernelUsage {
 /// A kernel loaded on one device. It is never unloaded.
 struct Kernel;
 
+/// A flag that another thread sets to end a compilation, or null.
+using Cancel = const std::atomic<bool>*;
+
 /// Compiles for the device, or takes the cubin from the disk cache. Throws CompileError.
-const Kernel& load_kernel(int device, const KernelSource& source);
+const Kernel& load_kernel(int device, const KernelSource& source, Cancel cancel = nullptr);
 
 /// A kernel that the program was linked with: a CUfunction of the device's primary context,
 /// compiled for `architecture`.

@@ -72,28 +72,6 @@ std::byte* allocate(int device, std::size_t bytes) {
   return cu::pointer_to(address);
 }
 
-std::byte* try_allocate_managed(int device, std::size_t bytes) {
-  if (device_attribute(device, cu::DeviceAttribute::kConcurrentManagedAccess) == 0) {
-    throw DeviceError(concat("cuda:", device,
-                             " cannot share memory with the host on demand, as under WSL; "
-                             "use the CPU"));
-  }
-  const RelaxedCapture relaxed;
-  const ContextScope scope(device);
-  cu::Address address = 0;
-  const cu::Result result = driver().cuMemAllocManaged(&address, bytes, cu::kAttachGlobal);
-  if (result == cu::Result::kOutOfMemory) return nullptr;
-  check_allocation(result, device, bytes);
-  return cu::pointer_to(address);
-}
-
-void prefetch(int device, Stream stream, void* memory, std::size_t bytes) {
-  const RelaxedCapture relaxed;
-  const ContextScope scope(device);
-  check(driver().cuMemPrefetchAsync(cu::address_of(memory), bytes, device_handle(device), stream),
-        "move memory to the GPU");
-}
-
 void release(int device, void* memory) noexcept {
   try {
     const RelaxedCapture relaxed;

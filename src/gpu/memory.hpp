@@ -10,14 +10,6 @@ namespace warpfold::gpu {
 /// Aligned to 256 bytes; `bytes` is not zero. Throws OutOfMemoryError.
 std::byte* allocate(int device, std::size_t bytes);
 
-/// Memory that the host and the card address alike. A page takes room only once it is used, and
-/// moves to whichever touches it. Null if there is not that much. Throws DeviceError on a system
-/// that cannot move pages on demand.
-std::byte* try_allocate_managed(int device, std::size_t bytes);
-
-/// Queues the move of managed memory to the card. `bytes` is not zero.
-void prefetch(int device, Stream stream, void* memory, std::size_t bytes);
-
 /// Waits for kernels that may still use the memory.
 void release(int device, void* memory) noexcept;
 

@@ -64,7 +64,7 @@ std::string fetch(rtc::Program program, GetSize get_size, Get get) {
 
 }  // namespace
 
-Compilation compile(const KernelSource& source, int architecture) {
+Compilation compile(const KernelSource& source, int architecture, Cancel cancel) {
   const Nvrtc& api = nvrtc();
   std::vector<const char*> names;
   std::vector<const char*> texts;
@@ -77,6 +77,12 @@ Compilation compile(const KernelSource& source, int architecture) {
                                      static_cast<int>(names.size()), texts.data(), names.data()));
   const std::unique_ptr<rtc::Program, rtc::Result (*)(rtc::Program*)> owner(
       &program, api.nvrtcDestroyProgram);
+  if (cancel != nullptr && api.nvrtcSetFlowCallback != nullptr) {
+    const auto is_set = [](void* flag, void*) -> int {
+      return **static_cast<Cancel*>(flag) ? 1 : 0;
+    };
+    check_nvrtc(api.nvrtcSetFlowCallback(program, is_set, static_cast<void*>(&cancel)));
+  }
 
   const std::vector<std::string> options = options_for(architecture);
   std::vector<const char*> arguments;
@@ -100,7 +106,7 @@ Compilation compile(const KernelSource& source, int architecture) {
   return compilation;
 }
 
-std::string cached_cubin(const KernelSource& source, int architecture) {
+std::string cached_cubin(const KernelSource& source, int architecture, Cancel cancel) {
   Digest key;
   key.add(nvrtc().identity).add(source.name).add(source.text);
   for (const std::string& option : options_for(architecture)) key.add(option);
@@ -108,7 +114,7 @@ std::string cached_cubin(const KernelSource& source, int architecture) {
     key.add(header->name).add(header->text);
 
   if (std::optional<std::string> cubin = read_cache(key)) return std::move(*cubin);
-  std::string cubin = compile(source, architecture).cubin;
+  std::string cubin = compile(source, architecture, cancel).cubin;
   write_cache(key, cubin);
   return cubin;
 }

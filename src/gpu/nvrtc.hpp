@@ -24,10 +24,10 @@ struct Compilation {
 };
 
 /// Compiles for `architecture` (90 for sm_90), leaving the disk cache alone. Throws CompileError,
-/// or DeviceError without NVRTC.
-Compilation compile(const KernelSource& source, int architecture);
+/// or DeviceError without NVRTC. From NVRTC 12.8, setting `cancel` ends it early with CompileError.
+Compilation compile(const KernelSource& source, int architecture, Cancel cancel = nullptr);
 
 /// The same cubin, by way of the disk cache.
-std::string cached_cubin(const KernelSource& source, int architecture);
+std::string cached_cubin(const KernelSource& source, int architecture, Cancel cancel = nullptr);
 
 }  // namespace warpfold::gpu

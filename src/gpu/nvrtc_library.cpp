@@ -92,6 +92,8 @@ std::unique_ptr<Nvrtc> load_nvrtc() {
 #define WARPFOLD_RESOLVE(type, name, ...) resolve(library, #name, api->name);
   WARPFOLD_NVRTC_FUNCTIONS(WARPFOLD_RESOLVE)
 #undef WARPFOLD_RESOLVE
+  api->nvrtcSetFlowCallback =
+      reinterpret_cast<decltype(api->nvrtcSetFlowCallback)>(dlsym(library, "nvrtcSetFlowCallback"));
 
   int major = 0;
   int minor = 0;

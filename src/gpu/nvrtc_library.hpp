@@ -41,6 +41,9 @@ struct Functions {
 }  // namespace rtc
 
 struct Nvrtc : rtc::Functions {
+  /// Null before CUDA 12.8.
+  rtc::Result (*nvrtcSetFlowCallback)(rtc::Program, int (*)(void*, void*), void*) = nullptr;
+
   int version = 0;  ///< 12040 for 12.4.
   std::vector<int> architectures;
 

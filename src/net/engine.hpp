@@ -36,9 +36,10 @@ class Engine {
   /// The calling thread builds and reads the net with this worker, between reductions.
   virtual Worker& host() = 0;
 
-  /// Reduces the redexes in the host's bag, and all that follow from them. After an exception only
-  /// `statistics` may be called.
-  virtual void reduce() = 0;
+  /// Reduces the redexes in the host's bag, and all that follow from them. In the first reduction
+  /// `root` must be the only port that the caller holds. After an exception only `statistics` may
+  /// be called.
+  virtual void reduce(Port root) = 0;
 
   virtual Statistics statistics() const = 0;
 };

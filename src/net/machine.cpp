@@ -13,7 +13,13 @@ Machine::Machine(const Book& book, Settings settings)
   program_ = settings_.engine == EngineKind::kReference ? plain_program(book)
                                                         : fused_program(book, settings_.profile);
   lowering_seconds_ = seconds_since(job_.start);
-  engine_ = settings_.engine == EngineKind::kCuda ? make_cuda_engine(job_) : make_cpu_engine(job_);
+  const bool may_move =
+      settings_.engine == EngineKind::kAuto && !settings_.cpu_only && settings_.threads == 0;
+  if (may_move || settings_.engine == EngineKind::kCuda) {
+    engine_ = make_cuda_engine(job_);
+  } else {
+    engine_ = std::make_unique<CpuEngine>(job_);
+  }
 }
 
 Machine::~Machine() = default;
@@ -23,7 +29,7 @@ Port Machine::start() { return unfold_and_reduce(job_.book.main); }
 Port Machine::unfold_and_reduce(uint32 definition) {
   Worker& host = engine_->host();
   const Port root = begin_definition(host, program_, definition);
-  engine_->reduce();
+  engine_->reduce(root);
   return resolve(host, root);
 }
 
@@ -31,7 +37,7 @@ Port Machine::apply(Port function, Port argument) {
   Worker& host = engine_->host();
   const Port result = make_wire(host);
   link(host, function, pair(argument, result));
-  engine_->reduce();
+  engine_->reduce(result);
   return resolve(host, result);
 }
 

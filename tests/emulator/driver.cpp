@@ -67,7 +67,6 @@ void cuDeviceGetAttribute(int* value, cu::DeviceAttribute attribute, int device)
       {kMinor, card.architecture % 10},
       {kSharedBytesPerMultiprocessor, card.shared_bytes_per_multiprocessor},
       {kSharedBytesPerBlockOptIn, card.shared_bytes_per_block},
-      {kConcurrentManagedAccess, 1},
       {kMemoryPools, settings().pools},
       {kClusterLaunch, card.has_clusters()}};
   *value = values.at(attribute);
@@ -164,16 +163,6 @@ void cuMemGetInfo(std::size_t* free, std::size_t* total) {
 void cuMemAlloc(void** memory, std::size_t bytes) {
   forbid_during_capture();
   *memory = allocate(current_device(), bytes);
-}
-
-void cuMemAllocManaged(void** memory, std::size_t bytes, unsigned /*flags*/) {
-  cuMemAlloc(memory, bytes);
-}
-
-void cuMemPrefetchAsync(void* memory, std::size_t bytes, int device, cu::Stream /*stream*/) {
-  card_of(device);
-  require(bytes != 0, Code::kInvalidValue, "invalid argument");
-  check_range(memory, bytes);
 }
 
 void cuMemFree(void* memory) {

@@ -164,16 +164,17 @@ TEST_F(Cuda, OneTaskSpreadsToEveryBlock) {
     @both1 = ({a b} r) & @both ~ (a $([+] $(c r))) & @both ~ (b c))");
   const Program program = fused_program(book, false);
   const Settings settings = on_card();
-  Card card({book, program, settings, Clock::now()},
-            gpu::load_kernel(0, {kKernelName, interpreter_cuda_source()}));
-  Worker host = {};
-  host.code = program.code();
-  card.heap().adopt(host);
-  begin_definition(host, program, book.main);
-  begin_reduction(host);
+  Heap heap(settings.memory_bytes);
+  HostWorker host(heap, program.code());
+  const CudaSource source = interpreter_cuda_source();
+  Card card({book, program, settings, Clock::now()}, heap, gpu::load_kernel(0, source.kernel),
+            source.stack_reserve_bytes);
+  begin_definition(host.worker, program, book.main);
+  begin_reduction(host.worker);
+  card.enter(host.worker.tasks);
   // Where blocks run one after another, a task passes between them only with a new slice.
-  for (int slice = 0; slice < 3; ++slice) card.run_slice(host, 1 << 18);
-  EXPECT_GT(card.run_slice(host, 1 << 18).report.lanes_with_tasks, card.lanes() - kBlockLanes);
+  for (int slice = 0; slice < 3; ++slice) card.run_slice(1 << 18);
+  EXPECT_GT(card.run_slice(1 << 18).report.lanes_with_tasks, card.lanes() - kBlockLanes);
 }
 
 TEST_F(Cuda, TheWholeCardGivesTheSameResult) {
@@ -234,10 +235,9 @@ TEST(CudaSettings, ACardThatIsNotThereIsAnError) {
 // if every function of the runtime were on the stack at once.
 TEST(CudaSource, CompilesWithNvrtcAndFitsItsStack) {
   if (gpu::nvrtc_version().empty()) GTEST_SKIP() << "NVRTC was not found";
-  const Program program = fused_program(examples(), false);
+  const CudaSource source = cuda_source(fused_program(examples(), false), examples().main);
   for (const int architecture : {75, 90}) {
-    const gpu::Compilation compilation =
-        gpu::compile({kKernelName, emit_cuda_source(program, examples().main)}, architecture);
+    const gpu::Compilation compilation = gpu::compile(source.kernel, architecture);
     EXPECT_LE(compilation.registers, 80);
 
     std::size_t runtime = 0;
@@ -245,7 +245,7 @@ TEST(CudaSource, CompilesWithNvrtcAndFitsItsStack) {
     std::istringstream log(compilation.log);
     for (std::string line, before; std::getline(log, line); before = line) {
       if (line.find("bytes stack frame") == std::string::npos) continue;
-      if (before.ends_with(concat(" ", kKernelName))) continue;
+      if (before.ends_with(" " + source.kernel.name)) continue;
       const std::size_t bytes = std::stoul(line.substr(line.find_first_of("0123456789")));
       const bool generated = before.find("_INTERNAL_") != std::string::npos;
       if (generated) largest_generated = std::max(largest_generated, bytes);
@@ -253,7 +253,7 @@ TEST(CudaSource, CompilesWithNvrtcAndFitsItsStack) {
     }
     ASSERT_GT(runtime, 0) << compilation.log;
     ASSERT_GT(largest_generated, 0) << compilation.log;
-    EXPECT_LE(runtime + 3 * largest_generated, stack_reserve_bytes(program, examples().main));
+    EXPECT_LE(runtime + 3 * largest_generated, source.stack_reserve_bytes);
   }
 }
 

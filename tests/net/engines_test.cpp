@@ -147,13 +147,18 @@ TEST(Engines, ThreadsThatAreInterruptedAllTheTimeGiveOneResultIn200Runs) {
   Heap heap(1 << 30);
   Team team(job, heap, 3, [] {});
   const std::jthread nuisance([&](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); std::this_thread::yield()) team.poll_interactions();
+    for (int turn = 0; !stop.stop_requested(); std::this_thread::yield()) {
+      team.poll_interactions();
+      if (++turn % 64 == 0) team.pause();
+    }
   });
   for (int run = 0; run < 200; ++run) {
     // ThreadSanitizer does not see into compiled code, which shares nothing by itself.
     team.use(run % 4 == 3 ? nullptr : *static_cast<const NativeEntry* const*>(symbol));
     const Port root = begin_definition(team.host(), program, book.main);
-    team.reduce();
+    begin_reduction(team.host());
+    while (!team.proceed()) {
+    }
     const Net net = read_net(program, root);
     ASSERT_EQ(print_tree(book, net, net.root), expected) << run;
   }

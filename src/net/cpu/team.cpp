@@ -67,7 +67,7 @@ Team::~Team() { join_threads(); }
 
 void Team::start_threads() {
   started_ = true;
-  on_start_();
+  if (on_start_) std::exchange(on_start_, {})();
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kThreadStackBytes);
@@ -84,7 +84,7 @@ void Team::start_threads() {
   const std::size_t wanted = std::min(members_.size(), most_threads());
   threads_.reserve(wanted);
   gifts_.reserve(wanted);
-  for (; worker_count_ < wanted; ++worker_count_) {
+  for (worker_count_ = 1; worker_count_ < wanted; ++worker_count_) {
     Member& member = members_[worker_count_];
     pthread_t thread;
     // Fewer threads give the same result.
@@ -103,10 +103,20 @@ void Team::join_threads() {
 
 void Team::stop(std::exception_ptr error) {
   const std::lock_guard lock(mutex_);
-  if (!stopped_) error_ = std::move(error);
+  if (!error_) error_ = std::move(error);
   stopped_ = true;
   interrupt_all();
   changed_.notify_all();
+}
+
+void Team::pause() {
+  if (reducing_) stop(nullptr);
+}
+
+bool Team::all_are_busy() const {
+  return std::all_of(members_.begin(),
+                     members_.begin() + static_cast<std::ptrdiff_t>(worker_count_),
+                     [](const Member& member) { return member.busy.load(); });
 }
 
 void Team::use(const NativeEntry* native) {
@@ -118,10 +128,9 @@ void Team::interrupt_all() {
   for (Member& member : members_) interrupt(member.host.worker);
 }
 
-void Team::reduce() {
+bool Team::proceed() {
   // Compiled code uses no fuel, so nothing would tell that it has run for long.
   if (native_ != nullptr && !started_) start_threads();
-  begin_reduction(host());
   {
     const std::lock_guard lock(mutex_);
     reducing_ = true;
@@ -131,10 +140,30 @@ void Team::reduce() {
   thread_local const uint64 stack_bottom = stack_bottom_of(pthread_self());
   serve(members_.front(), stack_bytes_above(stack_bottom));
   if (!stopped_) stop_at_fault();
-  if (!stopped_) return;
+  if (!stopped_) return true;
   join_threads();
-  reducing_ = false;
-  std::rethrow_exception(error_);
+  const std::lock_guard lock(mutex_);
+  const bool halted = !reducing_.exchange(false);
+  if (error_) std::rethrow_exception(error_);
+  stopped_ = started_ = false;
+  gather_tasks();
+  return halted;
+}
+
+void Team::gather_tasks() {
+  TaskList tasks = {};
+  for (Frame* gift : gifts_) push_newest(tasks, gift);
+  gifts_.clear();
+  gift_count_ = 0;
+  for (Member& member : members_) {
+    tasks = join_tasks(tasks, std::exchange(member.host.worker.tasks, {}));
+  }
+  host().tasks = tasks;
+  host().fuel = -1;  // The threads start again at once.
+}
+
+void Team::give_all_cells() {
+  for (Member& member : members_) member.host.heap.give_cells(member.host.worker);
 }
 
 // The net may reach its end while a worker that has finished its part is still to report a fault.
@@ -251,11 +280,15 @@ bool Team::find_task(Member& member) {
   return true;
 }
 
-uint64 Team::poll_interactions() {
+uint64 Team::interactions() const {
   uint64 total = 0;
   for (const Member& member : members_) total += member.interactions;
-  interrupt_all();
   return total;
+}
+
+uint64 Team::poll_interactions() {
+  interrupt_all();
+  return interactions();
 }
 
 void Team::sample(double seconds, std::vector<DefinitionProfile>& profile) const {

@@ -20,22 +20,31 @@ namespace warpfold::net {
 class Team {
  public:
   /// No thread is started until the net has proved more than a small one. The calling thread then
-  /// runs `on_start`.
+  /// runs `on_start`, once.
   Team(const Job& job, Heap& heap, int threads, std::function<void()> on_start);
   ~Team();
 
   Worker& host() { return members_.front().host.worker; }
-  void reduce();
+
+  /// Runs the host's tasks. True at the normal form, and false after `pause`: the other threads
+  /// have then ended, and the host has all the tasks.
+  bool proceed();
+
+  /// Only while no other thread runs.
+  void give_all_cells();
 
   /// Ends the run with this error. Any thread may call this and the following.
   void stop(std::exception_ptr error);
+  void pause();
 
   /// Calls that begin from now on run this code.
   void use(const NativeEntry* native);
 
   bool is_reducing() const { return reducing_; }
+  bool all_are_busy() const;
 
-  /// As of each worker's last interruption. Asks for a newer count.
+  /// As of each worker's last interruption. The second also asks for a newer count.
+  uint64 interactions() const;
   uint64 poll_interactions();
 
   /// Adds `seconds` to the definition that each busy worker is in.
@@ -62,6 +71,7 @@ class Team {
 
   void start_threads();
   void join_threads();
+  void gather_tasks();
   void stop_at_fault() noexcept;
   void serve(Member& member, uint64 stack_bytes) noexcept;
   void work(Member& member, uint64 stack_limit);
@@ -77,7 +87,7 @@ class Team {
   std::deque<Member> members_;
   std::vector<pthread_t> threads_;
   bool started_ = false;
-  std::size_t worker_count_ = 1;
+  std::atomic<std::size_t> worker_count_ = 1;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -3,22 +3,20 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-#include <utility>
 
 #include "gpu/device.hpp"
 #include "gpu/memory.hpp"
-#include "net/cuda/source.hpp"
 
 namespace warpfold::net {
 namespace {
 
 constexpr std::size_t kProfileEntries = 1 << 18;
 
-constexpr gpu::LaunchShape kOneBlock = {.block_threads = kBlockLanes};
+constexpr gpu::LaunchShape kOneBlock = {.block_threads = kBlockLanes, .shared_bytes = kSharedBytes};
 
-std::size_t stack_bytes_for(const Job& job, const gpu::Kernel& kernel) {
+std::size_t stack_bytes_for(const gpu::Kernel& kernel, std::size_t reserve_bytes) {
   const std::size_t bytes = static_cast<std::size_t>(gpu::usage_of(kernel, kOneBlock).local_bytes) +
-                            kRecursionBytes + stack_reserve_bytes(job.program, job.book.main);
+                            kRecursionBytes + reserve_bytes;
   return (bytes + 255) / 256 * 256;
 }
 
@@ -49,20 +47,20 @@ std::vector<Element> Card::download(const Element* elements, std::size_t count) 
   return copies;
 }
 
-Card::Card(const Job& job, const gpu::Kernel& kernel)
-    : device_(job.settings.device),
+Card::Card(const Job& job, Heap& heap, const gpu::Kernel& kernel, std::size_t stack_reserve_bytes)
+    : program_(job.program),
+      host_heap_(heap),
+      device_(job.settings.device),
       kernel_(kernel),
-      stack_(device_, stack_bytes_for(job, kernel)),
-      heap_(device_, job.settings.memory_bytes, resident_blocks(device_, kernel)) {
+      stack_(device_, stack_bytes_for(kernel, stack_reserve_bytes)),
+      heap_(device_, heap, resident_blocks(device_, kernel)) {
   const Program& program = job.program;
   slice_.code = {upload(program.words),     upload(program.constants),
                  upload(program.functions), upload(program.constructors),
                  upload(program.templates), upload(program.template_ports),
                  program.late_rules};
   slice_.control = allocate<Control>(1);
-  slice_.arena = heap_.arena();
-  slice_.arena.used_bytes = &slice_.control->used_bytes;
-  slice_.tasks = allocate<TaskList>(lanes());
+  slice_.tasks = allocate<StoredTasks>(lanes());
   slice_.tickets = allocate<uint32>(lanes() / device::kWarpSize);
   // Every lane may answer the same idle warp at once.
   slice_.pool_size = static_cast<uint32>(std::bit_ceil(lanes() + lanes() / device::kWarpSize));
@@ -76,37 +74,53 @@ Card::Card(const Job& job, const gpu::Kernel& kernel)
                     static_cast<uint32>(copies), static_cast<uint32>(definitions), job.book.main};
 }
 
-const Control& Card::run_slice(Worker& host, uint32 cycles) {
-  slice_.first_tasks = std::exchange(host.tasks, {});
-  if (slice_.first_tasks.newest != nullptr) {
-    heap_.take_back(host);
-    control_.asked = control_.given = 0;
+std::size_t Card::profile_entries() const {
+  return std::size_t{slice_.profile.copies} * slice_.profile.definitions;
+}
+
+void Card::enter(const TaskList& tasks) {
+  heap_.upload();
+  gpu::zero(device_, nullptr, slice_.pool, slice_.pool_size * sizeof(uint64));
+  for (uint64* counts : {slice_.profile.calls, slice_.profile.cycles}) {
+    if (counts != nullptr) gpu::zero(device_, nullptr, counts, profile_entries() * sizeof(uint64));
   }
+  slice_.first_tasks = {tasks.oldest, tasks.newest};
+  control_ = {};
+  control_.used_bytes = host_heap_.used_bytes();
+}
+
+const Control& Card::run_slice(uint32 cycles) {
+  heap_.prepare(control_.used_bytes, slice_);
   slice_.cycles = cycles;
-  slice_.low_memory_address = heap_.grow();
   control_.stop = 0;
   control_.report = {};
-  control_.used_bytes = *heap_.arena().used_bytes;
-
   gpu::copy(device_, nullptr, slice_.control, &control_, sizeof(Control));
-  gpu::launch(kernel_, {static_cast<int64>(heap_.blocks()), kBlockLanes}, &slice_, nullptr);
+  gpu::LaunchShape shape = kOneBlock;
+  shape.blocks = static_cast<int64>(heap_.blocks());
+  gpu::launch(kernel_, shape, &slice_, nullptr);
   gpu::copy(device_, nullptr, &control_, slice_.control, sizeof(Control));
-  *heap_.arena().used_bytes = control_.used_bytes;
+  slice_.first_tasks = {nullptr, nullptr};
   return control_;
 }
 
-void Card::recall_tasks(Worker& host) {
-  for (const uint64 task : download(slice_.pool, slice_.pool_size)) {
-    if (task != 0) push_newest(host.tasks, reinterpret_cast<Frame*>(task));
+TaskList Card::leave() {
+  const std::vector<uint64> pool = download(slice_.pool, slice_.pool_size);
+  const std::vector<StoredTasks> held = download(slice_.tasks, lanes());
+  heap_.download(control_.used_bytes);
+  TaskList tasks = {};
+  for (const uint64 task : pool) {
+    if (task != 0) push_newest(tasks, pointer_to<Frame>(task));
   }
-  gpu::zero(device_, nullptr, slice_.pool, slice_.pool_size * sizeof(uint64));
-  for (const TaskList& tasks : download(slice_.tasks, lanes())) {
-    host.tasks = join_tasks(host.tasks, tasks);
-  }
+  for (const StoredTasks& list : held) tasks = join_tasks(tasks, {list.oldest, list.newest});
+  return tasks;
+}
+
+void Card::leave_with(Port root) {
+  heap_.download_tree(control_.used_bytes, program_.code(), root);
 }
 
 void Card::add_profile(double busy_seconds, std::vector<DefinitionProfile>& profile) const {
-  const std::size_t count = std::size_t{slice_.profile.copies} * slice_.profile.definitions;
+  const std::size_t count = profile_entries();
   const std::vector<uint64> calls = download(slice_.profile.calls, count);
   const std::vector<uint64> cycles = download(slice_.profile.cycles, count);
   const auto all_cycles = static_cast<double>(std::reduce(cycles.begin(), cycles.end(), uint64{1}));

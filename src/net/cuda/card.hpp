@@ -1,6 +1,7 @@
 // A program's kernel on a card, and what its lanes hold between slices.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "gpu/kernel.hpp"
@@ -13,20 +14,26 @@ namespace warpfold::net {
 
 class Card {
  public:
-  Card(const Job& job, const gpu::Kernel& kernel);
+  /// Leaves the heap alone, so the host's workers may be running.
+  Card(const Job& job, Heap& heap, const gpu::Kernel& kernel, std::size_t stack_reserve_bytes);
 
   std::size_t lanes() const { return heap_.blocks() * kBlockLanes; }
-  CardHeap& heap() { return heap_; }
-  const CardHeap& heap() const { return heap_; }
 
-  /// Runs for about `cycles` at most, and waits. If the host has tasks the card must have none, and
-  /// takes them. The result is good until the next call.
-  const Control& run_slice(Worker& host, uint32 cycles);
+  /// Copies the heap, and the host's tasks, to the card. They stay as they are until `leave`.
+  void enter(const TaskList& tasks);
 
-  /// Moves all of the card's tasks to the host.
-  void recall_tasks(Worker& host);
+  /// Runs for about `cycles` at most, and waits. The result is good until the next call. After
+  /// kStopNoMemory the stay is lost: call `enlarge`, and `enter` again.
+  const Control& run_slice(uint32 cycles);
+  void enlarge() { heap_.enlarge(); }
 
-  /// Adds the lanes' calls, and shares out `busy_seconds` by the cycles that were sampled.
+  /// Copies the heap back, and returns the card's tasks.
+  TaskList leave();
+
+  /// The same at the normal form, if the host holds no port but `root`.
+  void leave_with(Port root);
+
+  /// Adds the lanes' calls since `enter`, and shares out `busy_seconds` by the sampled cycles.
   void add_profile(double busy_seconds, std::vector<DefinitionProfile>& profile) const;
 
  private:
@@ -36,7 +43,10 @@ class Card {
   const Element* upload(const std::vector<Element>& elements);
   template <class Element>
   std::vector<Element> download(const Element* elements, std::size_t count) const;
+  std::size_t profile_entries() const;
 
+  const Program& program_;
+  Heap& host_heap_;
   int device_;
   const gpu::Kernel& kernel_;
   gpu::StackScope stack_;  // Before the heap is sized, since it takes memory.

@@ -1,161 +1,272 @@
 #include "net/cuda/engine.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "base/text.hpp"
 #include "gpu/device.hpp"
+#include "gpu/driver.hpp"
 #include "gpu/environment.hpp"
+#include "net/cpu/engine.hpp"
 #include "net/cuda/card.hpp"
 #include "net/cuda/source.hpp"
-#include "warpfold/device/net/run.hpp"
 
 namespace warpfold::net {
 namespace {
 
-// About 1 to 20 ms. A slice doubles while the card has plenty to do.
-constexpr uint32 kShortestSliceCycles = 1 << 21;
+// Starting the driver takes about this long, so a shorter run could not gain from it.
+constexpr double kSecondsBeforeCard = 0.5;
+
+// About 2 to 20 ms. Each slice of a stay is twice as long as the last.
+constexpr uint32 kShortestSliceCycles = 1 << 22;
 constexpr uint32 kLongestSliceCycles = 1 << 25;
 
-// An estimate of the lanes that it takes to match the host's interpreter.
-constexpr uint64 kLanesLikeHost = 8;
+// With the card forced, a net leaves it only if fewer lanes than this have work.
+constexpr double kFewestLanes = 32;
 
-// The host's turn doubles each time that the card finds too little to do.
-constexpr double kShortestTurnSeconds = 0.001;
-constexpr double kLongestTurnSeconds = 0.128;
-constexpr int64 kHostFuel = 2048;
+// The card may be the slower for this long, and for as long as the way back would take.
+constexpr double kPatienceSeconds = 0.005;
+constexpr double kMovedBytesPerSecond = 4e9;
 
-constexpr double kProgressSeconds = 0.1;
+// After a stay that lost time, the CPU's turn is at least this many times as long.
+constexpr double kTurnForEachLoss = 8;
 
 class CudaEngine final : public Engine {
  public:
-  CudaEngine(const Job& job, const gpu::Kernel& kernel, double compile_seconds)
-      : job_(job), card_(job, kernel) {
-    statistics_.engine = "cuda";
-    statistics_.workers = static_cast<int>(card_.lanes());
-    statistics_.compile_seconds = compile_seconds;
-    host_.code = job.program.code();
-    card_.heap().adopt(host_);
-    if (!job.settings.profile) return;
-    statistics_.profile.resize(job.book.definitions.size());
-    host_calls_.resize(job.program.templates.size());
-    host_.calls = host_calls_.data();
-    host_.current = job.book.main;
+  explicit CudaEngine(const Job& job)
+      : job_(job),
+        forced_(job.settings.engine == EngineKind::kCuda),
+        cpu_(std::in_place, job, [this](double seconds, bool all_are_busy) {
+          return all_are_busy && oversee(seconds);
+        }) {
+    if (job.settings.profile) profile_.resize(job.book.definitions.size());
+    if (!forced_) return;
+    try {
+      open_card();
+    } catch (const CompileError&) {
+      job.check_limits();  // It may have been cancelled.
+      throw;
+    }
   }
 
-  Worker& host() override { return host_; }
+  ~CudaEngine() override {
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+    }
+    if (opener_.joinable()) opener_.join();
+    cpu_.reset();  // Its threads call `oversee`.
+  }
 
-  void reduce() override {
-    last_account_ = Clock::now();
+  Worker& host() override { return cpu_->host(); }
+
+  void reduce(Port root) override {
     job_.check_limits();
-    begin_reduction(host_);
-    turn_seconds_ = kShortestTurnSeconds;
+    begin_reduction(host());
+    const bool first = !std::exchange(started_, true);
+    const Port only_port = first ? root : kNoPort;
     // Later reductions are the steps of a program's IO, and most are shorter than a launch.
-    bool on_host = std::exchange(started_, true) && host_helps_;
-    while (!(on_host ? run_on_host() : run_on_card())) on_host = !on_host;
+    if (forced_ && (first || !host_helps_) && stay_on_card(only_port)) return;
+    while (!take_turn_on_cpu() && !stay_on_card(only_port)) {
+    }
   }
 
   Statistics statistics() const override {
-    Statistics statistics = statistics_;
-    statistics.interactions += host_.interactions;
-    statistics.peak_bytes = card_.heap().used_bytes();
+    Statistics statistics = cpu_->statistics();
+    const std::lock_guard lock(mutex_);
+    statistics.compile_seconds += compile_seconds_;
+    if (!note_.empty()) statistics.note = note_;
+    statistics.gpu_seconds = gpu_seconds_;
+    for (std::size_t index = 0; index < profile_.size(); ++index) {
+      statistics.profile[index].calls += profile_[index].calls;
+      statistics.profile[index].seconds += profile_[index].seconds;
+    }
+    if (!forced_ && 2 * gpu_seconds_ <= statistics.seconds) return statistics;
+    statistics.engine = "cuda";
+    statistics.workers = static_cast<int>(card_->lanes());
     statistics.busy =
         lane_seconds_ == 0 ? 0 : lane_seconds_ / (statistics.seconds * statistics.workers);
-    if (!job_.settings.profile) return statistics;
-    for (std::size_t index = 0; index < statistics.profile.size(); ++index) {
-      statistics.profile[index].calls = host_calls_[index];
-    }
-    try {
-      card_.add_profile(lane_seconds_, statistics.profile);
-    } catch (const DeviceError& error) {
-      statistics.note = error.what();
-    }
     return statistics;
   }
 
  private:
-  // These two return true at the normal form, and false with all the tasks in the host's list.
-  bool run_on_card() {
-    for (uint32 cycles = kShortestSliceCycles;;
-         cycles = std::min(2 * cycles, kLongestSliceCycles)) {
-      const Control& control = card_.run_slice(host_, cycles);
-      const SliceReport& report = control.report;
-      const uint64 lanes = card_.lanes();
-      const double busy_lanes =
-          static_cast<double>(report.busy_cycles) / std::max<uint32>(report.cycles, 1);
-      lane_seconds_ += account() * std::min(busy_lanes, static_cast<double>(lanes));
-      statistics_.interactions += report.interactions;
+  struct Stay {
+    uint64 interactions = 0;
+    double lane_seconds = 0;
+    double slow_seconds = 0;  // Of its last slices, in which the CPU would have done better.
+  };
 
-      job_.check_fault(static_cast<Fault>(report.fault >> 32), static_cast<uint32>(report.fault));
-      if ((control.stop & kStopNoMemory) != 0) card_.heap().throw_exhausted();
-      if ((control.stop & kStopHalted) != 0) return true;
-      report_and_check();
+  void open_card() {
+    const int device = job_.settings.device;
+    gpu::require_usable(device);
+    const Clock::time_point start = Clock::now();
+    const CudaSource source = gpu::switched_off("WARPFOLD_NET_COMPILE")
+                                  ? interpreter_cuda_source()
+                                  : cuda_source(job_.program, job_.book.main);
+    const gpu::Kernel& kernel =
+        gpu::load_kernel(device, source.kernel, forced_ ? job_.settings.cancel : &closing_);
+    const double seconds = seconds_since(start);
+    if (closing_) return;
+    card_.emplace(job_, cpu_->heap(), kernel, source.stack_reserve_bytes);
+    const std::lock_guard lock(mutex_);
+    compile_seconds_ = seconds;
+    card_is_open_ = true;
+  }
 
-      if (busy_lanes >= kLanesLikeHost) {
-        turn_seconds_ = kShortestTurnSeconds;
-      } else if (host_helps_ && control.stop == 0 && report.lanes_with_tasks <= device::kWarpSize) {
-        card_.recall_tasks(host_);
-        return false;
-      }
+  // The CPU goes on meanwhile, and also if this fails.
+  void try_to_open_card() noexcept {
+    try {
+      if (gpu::driver_version() != 0) open_card();
+    } catch (const std::exception& error) {
+      give_up_card(error);
     }
   }
 
-  bool run_on_host() {
-    const double end = statistics_.seconds + turn_seconds_;
-    turn_seconds_ = std::min(2 * turn_seconds_, kLongestTurnSeconds);
-    while (statistics_.seconds < end || !has_spare_task(host_)) {
-      host_.fuel = kHostFuel;
-      run_tasks(host_, nullptr);
-      const double seconds = account();
-      if (host_.current < statistics_.profile.size()) {
-        statistics_.profile[host_.current].seconds += seconds;
-      }
-      job_.check_fault(host_.fault, host_.culprit);
-      if (std::exchange(host_.halted, false)) return true;
-      report_and_check();
+  void give_up_card(const std::exception& error) {
+    const std::lock_guard lock(mutex_);
+    card_is_open_ = false;
+    note_ = concat("the GPU is not used: ", error.what());
+  }
+
+  // Counts time in which all threads were busy, and returns true if it is the card's turn.
+  bool oversee(double seconds) {
+    const std::lock_guard lock(mutex_);
+    parallel_seconds_ += seconds;
+    if (card_is_open_) return parallel_seconds_ >= turn_seconds_;
+    if (!forced_ && !closing_ && parallel_seconds_ >= kSecondsBeforeCard && !opener_.joinable()) {
+      opener_ = std::thread([this] { try_to_open_card(); });
     }
     return false;
   }
 
+  // These two return true at the normal form, and false with all the tasks in the host's list.
+  bool take_turn_on_cpu() {
+    {
+      const std::lock_guard lock(mutex_);
+      if (card_is_open_) parallel_seconds_ = 0;
+    }
+    const Clock::time_point start = Clock::now();
+    const uint64 before = cpu_->interactions();
+    if (cpu_->proceed()) return true;
+    cpu_rate_ = static_cast<double>(cpu_->interactions() - before) / seconds_since(start);
+    return false;
+  }
+
+  bool stay_on_card(Port only_port) {
+    last_account_ = Clock::now();
+    const Clock::time_point start = last_account_;
+    cpu_->give_all_cells();
+    Stay stay;
+    std::optional<bool> halted;
+    try {
+      while (!(halted = run_slices(stay))) {
+        cpu_->retract(std::exchange(stay, {}).interactions);
+        card_->enlarge();
+      }
+    } catch (const OutOfMemoryError& error) {
+      if (forced_) throw;
+      // The host's heap is as it was, and may have more room.
+      cpu_->retract(stay.interactions);
+      give_up_card(error);
+      return false;
+    } catch (const Error&) {
+      add_profile(stay);
+      throw;
+    }
+    add_profile(stay);
+    host().tasks = {};
+    if (*halted && only_port != kNoPort) {
+      card_->leave_with(only_port);
+    } else {
+      host().tasks = card_->leave();
+    }
+    account(0);
+    plan_turn(stay, seconds_since(start));
+    return *halted;
+  }
+
+  // Whether the net has halted, or nothing if lanes have outrun the card's heap.
+  std::optional<bool> run_slices(Stay& stay) {
+    card_->enter(host().tasks);
+    account(0);
+    for (uint32 cycles = kShortestSliceCycles;;
+         cycles = std::min(2 * cycles, kLongestSliceCycles)) {
+      const Control& control = card_->run_slice(cycles);
+      const SliceReport& report = control.report;
+      const double seconds = account(report.interactions);
+      const double busy_lanes =
+          std::min(static_cast<double>(report.busy_cycles) / std::max<uint32>(report.cycles, 1),
+                   static_cast<double>(card_->lanes()));
+      stay.interactions += report.interactions;
+      stay.lane_seconds += seconds * busy_lanes;
+
+      job_.check_fault(static_cast<Fault>(report.fault >> 32), static_cast<uint32>(report.fault));
+      job_.check_limits();
+      if ((control.stop & kStopNoMemory) != 0) return {};
+      peak_bytes_ = std::max<std::size_t>(peak_bytes_, control.used_bytes);
+      if ((control.stop & kStopHalted) != 0) return true;
+
+      const bool slow = forced_ ? host_helps_ && busy_lanes < kFewestLanes
+                                : static_cast<double>(report.interactions) < cpu_rate_ * seconds;
+      stay.slow_seconds = slow ? stay.slow_seconds + seconds : 0;
+      if (stay.slow_seconds > kPatienceSeconds + seconds_to_move()) return false;
+    }
+  }
+
+  double seconds_to_move() const { return static_cast<double>(peak_bytes_) / kMovedBytesPerSecond; }
+
+  // Each stay that the CPU would have beaten doubles its turn, so that few are tried in vain.
+  void plan_turn(const Stay& stay, double seconds) {
+    const bool gained = forced_ ? stay.lane_seconds > kFewestLanes * seconds
+                                : static_cast<double>(stay.interactions) > cpu_rate_ * seconds;
+    const std::lock_guard lock(mutex_);
+    turn_seconds_ =
+        gained ? 2 * seconds_to_move() : std::max(2 * turn_seconds_, kTurnForEachLoss * seconds);
+  }
+
+  void add_profile(const Stay& stay) {
+    lane_seconds_ += stay.lane_seconds;
+    if (job_.settings.profile) card_->add_profile(stay.lane_seconds, profile_);
+  }
+
   // Adds the time since the last call to the reduction's, and returns it.
-  double account() {
+  double account(uint64 interactions) {
     const Clock::time_point last = std::exchange(last_account_, Clock::now());
     const double seconds = std::chrono::duration<double>(last_account_ - last).count();
-    statistics_.seconds += seconds;
+    gpu_seconds_ += seconds;
+    cpu_->credit(seconds, interactions, peak_bytes_);
     return seconds;
   }
 
-  void report_and_check() {
-    job_.check_limits();
-    if (!job_.settings.progress || statistics_.seconds < next_progress_seconds_) return;
-    next_progress_seconds_ = statistics_.seconds + kProgressSeconds;
-    job_.settings.progress({statistics_.seconds, statistics_.interactions + host_.interactions,
-                            card_.heap().used_bytes()});
-  }
-
   const Job& job_;
-  Card card_;
-  Worker host_ = {};
-  std::vector<uint64> host_calls_;
-  bool host_helps_ = !gpu::switched_off("WARPFOLD_NET_HOST_TURNS");
+  const bool forced_;
+  const bool host_helps_ = !gpu::switched_off("WARPFOLD_NET_HOST_TURNS");
+  std::optional<CpuEngine> cpu_;
+  std::optional<Card> card_;
   bool started_ = false;
-  double turn_seconds_ = 0;
+  double cpu_rate_ = 0;  // Interactions a second, in its last turn.
 
-  Statistics statistics_;  // The interactions are the lanes', and the profile is the host's.
+  double gpu_seconds_ = 0;
   double lane_seconds_ = 0;
-  double next_progress_seconds_ = kProgressSeconds;
+  std::size_t peak_bytes_ = 0;
+  std::vector<DefinitionProfile> profile_;
   Clock::time_point last_account_;
+
+  mutable std::mutex mutex_;  // For the rest, which the CPU's watcher and the opener use too.
+  std::atomic<bool> closing_ = false;
+  bool card_is_open_ = false;
+  double parallel_seconds_ = 0;
+  double turn_seconds_ = 0;
+  double compile_seconds_ = 0;
+  std::string note_;
+  std::thread opener_;
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> make_cuda_engine(const Job& job) {
-  gpu::require_usable(job.settings.device);
-  const Clock::time_point start = Clock::now();
-  const gpu::Kernel& kernel = gpu::load_kernel(
-      job.settings.device, {kKernelName, gpu::switched_off("WARPFOLD_NET_COMPILE")
-                                             ? interpreter_cuda_source()
-                                             : emit_cuda_source(job.program, job.book.main)});
-  return std::make_unique<CudaEngine>(job, kernel, seconds_since(start));
+  return std::make_unique<CudaEngine>(job);
 }
 
 }  // namespace warpfold::net

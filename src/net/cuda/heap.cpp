@@ -11,103 +11,149 @@ namespace warpfold::net {
 namespace {
 
 // With less, the lanes' own free cells and frames would use up a small limit.
-constexpr std::size_t kLimitBytesForEachBlock = 8 << 20;
-constexpr std::size_t kReserveBytesForEachBlock = 8 * kBatchBytes * kBlockLanes;
-constexpr std::size_t kLargestReserveBytes = std::size_t{4} << 30;
-constexpr std::size_t kSmallestRangeBytes = 16 << 20;
+constexpr std::size_t kBytesForEachBlock = 8 << 20;
+constexpr std::size_t kPageBytes = 64 << 10;
 
-CardMemory owned(int device, std::byte* memory) {
-  return {memory, [device](std::byte* unused) { gpu::release(device, unused); }};
-}
-
-std::string format(std::size_t bytes) { return format_bytes(static_cast<int64>(bytes)); }
-
-[[noreturn]] void throw_no_room(int device, std::size_t bytes) {
-  throw OutOfMemoryError(concat("out of memory: cuda:", device, " gives the net no more than ",
-                                format(bytes),
-                                "; look for recursion that does not end, or free some memory"));
+CardMemory allocate_plain(int device, std::size_t bytes) {
+  return {gpu::allocate(device, bytes),
+          [device](std::byte* unused) { gpu::release(device, unused); }};
 }
 
 }  // namespace
 
 CardMemory allocate_zeroed(int device, std::size_t bytes) {
   const std::size_t rounded = bytes / 16 * 16 + 16;
-  CardMemory memory = owned(device, gpu::allocate(device, rounded));
+  CardMemory memory = allocate_plain(device, rounded);
   gpu::zero(device, nullptr, memory.get(), rounded);
   return memory;
 }
 
-CardHeap::CardHeap(int device, std::size_t wanted_bytes, std::size_t resident_blocks)
-    : device_(device), wanted_bytes_(wanted_bytes) {
-  const std::size_t free = gpu::free_memory_bytes(device);
-  std::size_t limit_bytes =
-      wanted_bytes == 0 ? free / 4 * 3 : std::min(wanted_bytes, free / 16 * 15);
-  blocks_ = std::clamp<std::size_t>(limit_bytes / kLimitBytesForEachBlock, 1, resident_blocks);
-  const std::size_t shelf_count = blocks_ * kBlockLanes / kLanesForEachShelf;
-  shelf_bytes_ = shelf_count * kClassCount * sizeof(uint64);
-  std::byte* memory = nullptr;
-  // A limit on the process's address space may refuse what the card has room for.
-  while ((memory = gpu::try_allocate_managed(device, shelf_bytes_ + limit_bytes)) == nullptr) {
-    if (limit_bytes <= kSmallestRangeBytes) throw_no_room(device, 0);
-    limit_bytes /= 2;
+CardHeap::CardHeap(int device, Heap& heap, std::size_t resident_blocks)
+    : device_(device),
+      heap_(heap),
+      limit_bytes_(std::min(heap.range().size(), gpu::free_memory_bytes(device) / 64 * 48)),
+      blocks_(std::clamp<std::size_t>(limit_bytes_ / kBytesForEachBlock, 1, resident_blocks)),
+      shelves_(blocks_ * kBlockLanes / kLanesForEachShelf * kClassCount),
+      card_shelves_(allocate_plain(device, shelves_.size() * sizeof(uint64))) {
+  if (heap.range().empty()) {
+    throw OutOfMemoryError(
+        "out of memory: a net on a GPU needs address space for all of --memory; lower that, or "
+        "raise `ulimit -v`");
   }
-  memory_ = owned(device, memory);
-  arena_ = {reinterpret_cast<uint64>(memory + shelf_bytes_), limit_bytes, &used_bytes_,
-            reinterpret_cast<uint64*>(memory), static_cast<uint32>(shelf_count)};
-  if ((arena_.start + arena_.bytes) >> 48 != 0) {
-    throw DeviceError("the GPU's addresses do not fit in the 48 bits of a port; use the CPU");
+  resize(blocks_ * kBytesForEachBlock, 0);
+}
+
+Arena CardHeap::host_arena() {
+  return {address_of(heap_.range().data()), bytes_, nullptr, shelves_.data(),
+          static_cast<uint32>(shelves_.size() / kClassCount)};
+}
+
+void CardHeap::resize(std::size_t bytes, std::size_t kept_bytes) {
+  // The old and the new must fit together, so the last step is a long one.
+  if (bytes > limit_bytes_ / 4) bytes = limit_bytes_;
+  if (bytes <= bytes_) return;
+  if (kept_bytes == 0) memory_.reset();
+  CardMemory memory;
+  try {
+    memory = allocate_plain(device_, bytes);
+  } catch (const OutOfMemoryError&) {
+    throw_no_room(concat("cuda:", device_), bytes_);
   }
-  gpu::prefetch(device, nullptr, memory, shelf_bytes_);
-  gpu::zero(device, nullptr, memory, shelf_bytes_);
-  grow();
-  gpu::synchronize(device, nullptr);
+  gpu::copy(device_, nullptr, memory.get(), memory_.get(), kept_bytes);
+  memory_ = std::move(memory);
+  bytes_ = bytes;
 }
 
-void CardHeap::adopt(Worker& worker) {
-  // The rest is for compiled code, which this worker does not run.
-  static constexpr Services kServices = [] {
-    Services services = {};
-    services.refill = refill_on_host;
-    return services;
-  }();
-  worker.services = &kServices;
-  worker.owner = this;
+void CardHeap::enlarge() {
+  if (bytes_ < limit_bytes_) return resize(8 * bytes_, 0);
+  if (limit_bytes_ < heap_.range().size()) throw_no_room(concat("cuda:", device_), limit_bytes_);
+  throw_outgrown(limit_bytes_, concat(" on cuda:", device_));
 }
 
-Port CardHeap::refill_on_host(Worker& worker, uint32 size_class) {
-  CardHeap& heap = *static_cast<CardHeap*>(worker.owner);
-  if (const Port cells = take_shelved(heap.arena_, heap.cursor_, size_class)) return cells;
-  if (const Port cells = take_fresh(heap.arena_, size_class)) return cells;
-  heap.throw_exhausted();
-}
-
-std::size_t CardHeap::used_bytes() const { return std::min(used_bytes_, arena_.bytes); }
-
-void CardHeap::take_back(Worker& worker) {
-  shelve_cells(arena_, cursor_, worker);
-  gpu::prefetch(device_, nullptr, memory_.get(), shelf_bytes_ + ready_bytes_);
-}
-
-uint64 CardHeap::grow() {
-  const std::size_t used = used_bytes();
-  const std::size_t reserve =
-      std::max(std::min(used, kLargestReserveBytes), blocks_ * kReserveBytesForEachBlock);
-  if (ready_bytes_ < std::min<std::size_t>(used + reserve / 2, arena_.bytes)) {
-    const std::size_t more = std::min<std::size_t>(used + reserve, arena_.bytes) - ready_bytes_;
-    // Others may have taken memory since the limit was set.
-    if (gpu::free_memory_bytes(device_) < more) throw_no_room(device_, used);
-    gpu::prefetch(device_, nullptr, memory_.get() + shelf_bytes_ + ready_bytes_, more);
-    ready_bytes_ += more;
+void CardHeap::upload() {
+  finish_download();
+  heap_.set_cell_source({});
+  const Arena arena = host_arena();
+  for (uint32 size_class = 0; size_class < kClassCount; ++size_class) {
+    uint32 shelf = 0;
+    while (const Port cells = heap_.take_cells(size_class)) {
+      shelf = shelve_cells(arena, shelf, size_class, cells);
+    }
   }
+  emptied_shelves_ = {};
+  heap_.set_cell_source([this](uint32 size_class) { return take_shelved_cells(size_class); });
+
+  const std::size_t used = heap_.used_bytes();
+  while (used > bytes_) enlarge();
+  gpu::copy(device_, nullptr, memory_.get(), heap_.range().data(), used);
+  gpu::copy(device_, nullptr, card_shelves_.get(), shelves_.data(),
+            shelves_.size() * sizeof(uint64));
+}
+
+void CardHeap::prepare(std::size_t used_bytes, Slice& slice) {
+  if (used_bytes >= bytes_ / 2) resize(4 * used_bytes, used_bytes);
+  slice.arena = host_arena();
+  slice.arena.used_bytes = &slice.control->used_bytes;
+  slice.arena.shelves = reinterpret_cast<uint64*>(card_shelves_.get());
+  slice.heap_shift = address_of(memory_.get()) - slice.arena.start;
   // Near the limit slices get ever shorter, so no free cells are held back when they are needed.
-  return arena_.start + used + (ready_bytes_ - used) / 4 * 3;
+  slice.low_memory_address = slice.arena.start + used_bytes + (bytes_ - used_bytes) / 2;
 }
 
-void CardHeap::throw_exhausted() const {
-  if (arena_.bytes < wanted_bytes_) throw_no_room(device_, arena_.bytes);
-  throw OutOfMemoryError(concat("out of memory: the net has outgrown the limit of ",
-                                format(arena_.bytes), " on cuda:", device_,
-                                "; look for recursion that does not end, or raise --memory"));
+void CardHeap::begin_download(std::size_t used_bytes) {
+  heap_.set_used_bytes(used_bytes);
+  downloading_bytes_ = used_bytes;
+  fetched_.assign((used_bytes + kPageBytes - 1) / kPageBytes, false);
+}
+
+// Copies those of the pages that the host does not have yet.
+void CardHeap::fetch(std::size_t first_page, std::size_t end_page) {
+  for (std::size_t page = first_page; page < end_page; ++page) {
+    const std::size_t start = page * kPageBytes;
+    while (page < end_page && !fetched_[page]) fetched_[page++] = true;
+    const std::size_t end = std::min(page * kPageBytes, downloading_bytes_);
+    if (end <= start) continue;
+    gpu::copy(device_, nullptr, heap_.range().data() + start, memory_.get() + start, end - start);
+  }
+}
+
+void CardHeap::finish_download() {
+  if (downloading_bytes_ == 0) return;
+  fetch(0, fetched_.size());
+  gpu::copy(device_, nullptr, shelves_.data(), card_shelves_.get(),
+            shelves_.size() * sizeof(uint64));
+  downloading_bytes_ = 0;
+}
+
+void CardHeap::download(std::size_t used_bytes) {
+  begin_download(used_bytes);
+  finish_download();
+}
+
+void CardHeap::download_tree(std::size_t used_bytes, const Code& code, Port root) {
+  begin_download(used_bytes);
+  for (std::vector<Port> ports = {root}; !ports.empty();) {
+    const Port port = ports.back();
+    ports.pop_back();
+    if (port == kNoPort || is_leaf(port)) continue;
+    uint32 count = tag_of(port) == Tag::kWire ? 1 : 2;
+    if (tag_of(port) == Tag::kData) count = code.constructors[label_of(port)].field_count;
+    if (count == 0) continue;
+    const std::size_t start = address_in(port) - address_of(heap_.range().data());
+    const std::size_t last = start + bytes_of_class(class_of_fields(count)) - 1;
+    fetch(start / kPageBytes, last / kPageBytes + 1);
+    ports.insert(ports.end(), cell_of(port), cell_of(port) + count);
+  }
+}
+
+Port CardHeap::take_shelved_cells(uint32 size_class) {
+  finish_download();
+  const Arena arena = host_arena();
+  uint64* shelves = arena.shelves + uint64{size_class} * arena.shelf_count;
+  for (uint32& shelf = emptied_shelves_[size_class]; shelf < arena.shelf_count; ++shelf) {
+    if (const Port cells = take_batch(shelves + shelf)) return cells;
+  }
+  return 0;
 }
 
 }  // namespace warpfold::net

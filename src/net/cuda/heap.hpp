@@ -1,59 +1,69 @@
-// The memory of a run on a GPU: one range of managed memory, which the host addresses too.
+// A card's copy of the heap, in one plain allocation that is replaced by a larger one as it fills.
 //
-// The range is as large as the run may get, but only the part in use and a reserve beyond it are
-// put on the card. A lane that outruns the reserve meets page faults, which are slow but harmless.
+// While the card works, the host's heap stays as it was at `upload`. So a stay on the card that
+// fails can be dropped, and the run can go on from there.
 #pragma once
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
+#include "net/heap.hpp"
 #include "warpfold/device/net/kernel_slice.cuh"
 
 namespace warpfold::net {
 
-/// Owns plain or managed memory of a card.
 using CardMemory = std::shared_ptr<std::byte>;
 
 CardMemory allocate_zeroed(int device, std::size_t bytes);
 
 class CardHeap {
  public:
-  /// With zero bytes, three quarters of the card's free memory. The range is never more than the
-  /// card has room for, since paging to the host would bring the card to a halt.
-  CardHeap(int device, std::size_t wanted_bytes, std::size_t resident_blocks);
+  /// It may grow as the host's may, but not beyond three quarters of the card's free memory.
+  CardHeap(int device, Heap& heap, std::size_t resident_blocks);
   CardHeap(const CardHeap&) = delete;
   CardHeap& operator=(const CardHeap&) = delete;
 
   /// Those of the resident blocks that the memory is enough for.
   std::size_t blocks() const { return blocks_; }
 
-  /// Makes the worker take its cells from here. It may run only between slices.
-  void adopt(Worker& worker);
+  /// Copies the heap to the card. The host's workers must have given up their free cells.
+  void upload();
 
-  /// Its `used_bytes` are the host's. A slice works on a copy of them, which is stored back.
-  const Arena& arena() const { return arena_; }
-  std::size_t used_bytes() const;
+  /// Makes room beyond `used_bytes`, and tells the slice where it is.
+  void prepare(std::size_t used_bytes, Slice& slice);
 
-  /// Frees the adopted worker's cells for the lanes, and fetches the pages that it has drawn away.
-  void take_back(Worker& worker);
+  /// For when lanes have outrun that room. Throws OutOfMemoryError at the limit.
+  void enlarge();
 
-  /// Tops up the reserve, and returns the address at which the next slice should end for more.
-  uint64 grow();
+  /// Makes the card's heap the host's.
+  void download(std::size_t used_bytes);
 
-  [[noreturn]] void throw_exhausted() const;
+  /// The same for a net of which only this tree is left. The other pages are copied when the host
+  /// next allocates, which a program without IO never does.
+  void download_tree(std::size_t used_bytes, const Code& code, Port root);
 
  private:
-  static Port refill_on_host(Worker& worker, uint32 size_class);
+  Arena host_arena();
+  void resize(std::size_t bytes, std::size_t kept_bytes);
+  void begin_download(std::size_t used_bytes);
+  void fetch(std::size_t first_page, std::size_t end_page);
+  void finish_download();
+  Port take_shelved_cells(uint32 size_class);
 
   int device_;
-  std::size_t wanted_bytes_;
-  std::size_t blocks_ = 0;
-  std::size_t shelf_bytes_ = 0;  // They come first in `memory_`.
-  std::size_t ready_bytes_ = 0;  // Of the arena, on the card.
-  uint64 used_bytes_ = 0;
+  Heap& heap_;
+  std::size_t limit_bytes_;
+  std::size_t blocks_;
+  std::size_t bytes_ = 0;
   CardMemory memory_;
-  Arena arena_ = {};
-  ShelfCursor cursor_ = {};
+
+  std::vector<uint64> shelves_;  // The host's copy.
+  CardMemory card_shelves_;
+  std::array<uint32, kClassCount> emptied_shelves_ = {};
+
+  std::size_t downloading_bytes_ = 0;  // Zero when the host has it all.
+  std::vector<bool> fetched_;          // By page.
 };
 
 }  // namespace warpfold::net

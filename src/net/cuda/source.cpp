@@ -9,6 +9,8 @@
 namespace warpfold::net {
 namespace {
 
+constexpr const char* kKernelName = "warpfold_net_reduce";
+
 // NVRTC is much slower than the host's compiler, and cannot be stopped. The rest is interpreted.
 constexpr std::size_t kKernelInstructions = 6000;
 
@@ -26,17 +28,7 @@ std::string source_with(const std::string& functions, const char* entries) {
                 entries, ");\n}\n");
 }
 
-}  // namespace
-
-std::string emit_cuda_source(const Program& program, uint32 main) {
-  return source_with(emit_functions(program, select_functions(program, main, kKernelInstructions)),
-                     "warpfold::net::kNativeEntries");
-}
-
-std::string interpreter_cuda_source() { return source_with("", "nullptr"); }
-
-std::size_t stack_reserve_bytes(const Program& program, uint32 main) {
-  const std::vector<bool> selected = select_functions(program, main, kKernelInstructions);
+std::size_t stack_reserve_bytes(const Program& program, const std::vector<bool>& selected) {
   std::size_t most_values = 0;
   for (std::size_t index = 0; index < selected.size(); ++index) {
     if (!selected[index]) continue;
@@ -48,6 +40,19 @@ std::size_t stack_reserve_bytes(const Program& program, uint32 main) {
     most_values = std::max(most_values, values);
   }
   return kRuntimeStackBytes + 2 * most_values * sizeof(Port);
+}
+
+}  // namespace
+
+CudaSource cuda_source(const Program& program, uint32 main) {
+  const std::vector<bool> selected = select_functions(program, main, kKernelInstructions);
+  return {{kKernelName,
+           source_with(emit_functions(program, selected), "warpfold::net::kNativeEntries")},
+          stack_reserve_bytes(program, selected)};
+}
+
+CudaSource interpreter_cuda_source() {
+  return {{kKernelName, source_with("", "nullptr")}, kRuntimeStackBytes};
 }
 
 }  // namespace warpfold::net

@@ -2,21 +2,24 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 
+#include "gpu/kernel.hpp"
 #include "net/program.hpp"
 
 namespace warpfold::net {
 
-/// A whole translation unit: the scheduler, the rules and the functions that `main` reaches.
-std::string emit_cuda_source(const Program& program, uint32 main);
-inline constexpr const char* kKernelName = "warpfold_net_reduce";
+struct CudaSource {
+  gpu::KernelSource kernel;
+
+  /// The stack that a lane may use beyond the limit at which it stops recursing: two compiled
+  /// functions, and the longest chain of calls in the runtime.
+  std::size_t stack_reserve_bytes;
+};
+
+/// The scheduler, the rules and the functions that `main` reaches.
+CudaSource cuda_source(const Program& program, uint32 main);
 
 /// The same with no functions. It interprets any program.
-std::string interpreter_cuda_source();
-
-/// The stack that a lane may use beyond the limit at which it stops recursing: two compiled
-/// functions, and the longest chain of calls in the runtime.
-std::size_t stack_reserve_bytes(const Program& program, uint32 main);
+CudaSource interpreter_cuda_source();
 
 }  // namespace warpfold::net

@@ -133,17 +133,19 @@ class BodyWriter {
 
   void write_cell(State& state, Instruction at, uint32 tag) {
     const uint32 count = at.input_count();
-    std::string cell = "nullptr";
-    if (count != 0) {
-      std::vector<SpareCell>& spare = state.registers.spare;
-      const auto found = std::ranges::find(spare, class_of_fields(count), &SpareCell::size_class);
-      if (found != spare.end()) {
-        cell = found->address;
-        spare.erase(found);
-      } else {
-        cell = variable("Cell");
-        line(cell, " = allocate(w, ", class_of_fields(count), ");");
-      }
+    if (count == 0) {
+      define(state, at.output(0), concat("without_cell(Tag{", tag, "}, ", at.x(), ")"));
+      return;
+    }
+    std::string cell;
+    std::vector<SpareCell>& spare = state.registers.spare;
+    const auto found = std::ranges::find(spare, class_of_fields(count), &SpareCell::size_class);
+    if (found != spare.end()) {
+      cell = found->address;
+      spare.erase(found);
+    } else {
+      cell = variable("Cell");
+      line(cell, " = allocate(w, ", class_of_fields(count), ");");
     }
     for (uint32 field = 0; field < count; ++field) {
       line(cell, "[", field, "] = ", take_port(state, at, field), ";");

@@ -186,7 +186,8 @@ class Interpreter {
 
   WARPFOLD_NET_INLINE void construct() {
     const uint32 count = at_.input_count();
-    Port* cell = count == 0 ? nullptr : allocate(worker_, class_of_fields(count));
+    if (count == 0) return put(0, without_cell(Tag::kData, at_.x()));
+    Port* cell = allocate(worker_, class_of_fields(count));
     read_inputs(cell);
     put(count, make_port(Tag::kData, cell, at_.x()));
   }

@@ -53,7 +53,10 @@ WARPFOLD_NET_CALLED Port refill(Worker& worker, uint32 size_class) {
     __threadfence();
     exit_lane();
   }
-  if (cells >= heap.low_memory_address) atomicOr(heap.stop, kStopLowMemory);
+  if (cells >= heap.low_memory_address) {
+    atomicOr(heap.stop, kStopLowMemory);
+    worker.deadline = static_cast<uint32>(clock64());
+  }
   return cells;
 }
 
@@ -63,10 +66,10 @@ class WarpScheduler {
   WARPFOLD_NET_INLINE WarpScheduler(const Slice& slice, Worker& worker)
       : slice_(slice), control_(*slice.control), worker_(worker) {
     if (slice.first_tasks.newest == nullptr) {
-      worker.tasks = slice.tasks[thread()];
+      worker.tasks = {slice.tasks[thread()].oldest, slice.tasks[thread()].newest};
       ticket_ = slice.tickets[warp()];
     } else if (thread() == 0) {
-      worker.tasks = slice.first_tasks;
+      worker.tasks = {slice.first_tasks.oldest, slice.first_tasks.newest};
     }
   }
 
@@ -87,7 +90,7 @@ class WarpScheduler {
   }
 
   WARPFOLD_NET_INLINE void finish() {
-    slice_.tasks[thread()] = worker_.tasks;
+    slice_.tasks[thread()] = {worker_.tasks.oldest, worker_.tasks.newest};
     const auto add = [](uint64 left, uint64 right) { return left + right; };
     const uint64 interactions =
         device::cluster_reduce<device::kWarpSize>(worker_.interactions, add);
@@ -155,7 +158,7 @@ class WarpScheduler {
     for (uint32 polls = 0;; ++polls) {
       const uint64 task = load_relaxed(place);
       if (task != 0 && replace_shared(place, task, 0)) {
-        push_newest(worker_.tasks, reinterpret_cast<Frame*>(task));
+        push_newest(worker_.tasks, pointer_to<Frame>(task));
         ticket_ = kNoTicket;
         return;
       }
@@ -210,7 +213,7 @@ class WarpScheduler {
     first = device::shuffle(first, 0);
     if (task == nullptr || rank < 0) return;
     // The place is still taken if its warp has not looked for a whole turn of the pool.
-    if (!replace_shared(place_of(first + rank), 0, reinterpret_cast<uint64>(task))) {
+    if (!replace_shared(place_of(first + rank), 0, address_of(task))) {
       push_oldest(worker_.tasks, task);
     }
   }
@@ -226,6 +229,8 @@ class WarpScheduler {
 
 /// The body of the kernel, for blocks of kBlockLanes. `native` is for the workers, and may be null.
 WARPFOLD_NET_INLINE void reduce_slice(const Slice& slice, const NativeEntry* native) {
+  if (threadIdx.x == 0) *device::shared_memory<uint64>() = slice.heap_shift;
+  __syncthreads();
   const uint32 shelf = WarpScheduler::thread() / kLanesForEachShelf % slice.arena.shelf_count;
   LaneHeap heap = {slice.arena, {shelf, shelf}, slice.low_memory_address, &slice.control->stop};
 
@@ -243,7 +248,10 @@ WARPFOLD_NET_INLINE void reduce_slice(const Slice& slice, const NativeEntry* nat
   WarpScheduler scheduler(slice, worker);
   if (!scheduler.run()) return;
   scheduler.finish();
-  shelve_cells(heap.arena, heap.cursor, worker);
+  WARPFOLD_NO_UNROLL
+  for (uint32 size_class = 0; size_class < kClassCount; ++size_class) {
+    shelve_cells(heap.arena, shelf, size_class, worker.free_cells[size_class]);
+  }
 }
 
 }  // namespace warpfold::net

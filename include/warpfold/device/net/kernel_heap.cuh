@@ -1,4 +1,4 @@
-// Where the lanes of a kernel, and the host between launches, get their cells.
+// Where the lanes of a kernel get their cells.
 //
 // Fresh memory is cut from one range. Freed cells stay with their worker until the slice ends, and
 // then go in batches onto shelves, from which any worker takes. A shelf is a stack of batches of
@@ -62,7 +62,7 @@ WARPFOLD_NET_INLINE uint64 shelf_with(uint64 shelf, Port top) {
 }
 
 /// The first word of a free cell is the next cell. The second of a batch is the batch below it.
-WARPFOLD_NET_INLINE Port* words_of(Port cell) { return reinterpret_cast<Port*>(cell); }
+WARPFOLD_NET_INLINE Port* words_of(Port cell) { return pointer_to(cell); }
 
 WARPFOLD_NET_INLINE uint32 cells_in_batch(uint32 size_class) {
   const uint64 bytes = bytes_of_class(size_class);
@@ -112,28 +112,26 @@ WARPFOLD_NET_INLINE Port take_fresh(const Arena& arena, uint32 size_class) {
   return first;
 }
 
-/// Gives up all of the worker's free cells.
-WARPFOLD_NET_INLINE void shelve_cells(const Arena& arena, ShelfCursor cursor, Worker& worker) {
-  WARPFOLD_NO_UNROLL
-  for (uint32 size_class = 0; size_class < kClassCount; ++size_class) {
-    Port& rest = worker.free_cells[size_class];
-    for (uint32 index = cursor.own; rest != 0; index = next_shelf(arena, index)) {
-      const Port batch = rest;
-      Port last = batch;
-      WARPFOLD_NO_UNROLL
-      for (uint32 left = cells_in_batch(size_class); left > 0 && rest != 0; --left) {
-        last = rest;
-        rest = words_of(last)[0];
-      }
-      words_of(last)[0] = 0;
-      uint64* shelf = arena.shelves + uint64{size_class} * arena.shelf_count + index;
-      uint64 seen = 0;
-      do {
-        seen = load_relaxed(shelf);
-        words_of(batch)[1] = top_of_shelf(seen);
-      } while (!replace_shared(shelf, seen, shelf_with(seen, batch)));
+/// Spreads a list of free cells over the shelves from `index` on, and returns the next shelf.
+WARPFOLD_NET_INLINE uint32 shelve_cells(const Arena& arena, uint32 index, uint32 size_class,
+                                        Port rest) {
+  for (; rest != 0; index = next_shelf(arena, index)) {
+    const Port batch = rest;
+    Port last = batch;
+    WARPFOLD_NO_UNROLL
+    for (uint32 left = cells_in_batch(size_class); left > 0 && rest != 0; --left) {
+      last = rest;
+      rest = words_of(last)[0];
     }
+    words_of(last)[0] = 0;
+    uint64* shelf = arena.shelves + uint64{size_class} * arena.shelf_count + index;
+    uint64 seen = 0;
+    do {
+      seen = load_relaxed(shelf);
+      words_of(batch)[1] = top_of_shelf(seen);
+    } while (!replace_shared(shelf, seen, shelf_with(seen, batch)));
   }
+  return index;
 }
 
 }  // namespace warpfold::net

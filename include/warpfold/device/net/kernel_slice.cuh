@@ -9,6 +9,7 @@ namespace warpfold::net {
 /// Three such blocks on a multiprocessor leave each lane 80 registers.
 inline constexpr int kBlockLanes = 256;
 inline constexpr int kBlocksPerMultiprocessor = 3;
+inline constexpr int kSharedBytes = sizeof(uint64);
 
 /// Of a lane's stack, for compiled functions. Calls that go deeper continue in the heap.
 inline constexpr uint32 kRecursionBytes = 3072;
@@ -51,29 +52,27 @@ struct SliceProfile {
   uint32 main;
 };
 
+/// A TaskList that stays good when the card's heap moves.
+struct StoredTasks {
+  Link<Frame> oldest;
+  Link<Frame> newest;
+};
+
 struct Slice {
   Code code;
+  uint64 heap_shift;
   Arena arena;
   Control* control;
-  TaskList* tasks;   ///< By lane, between slices.
-  uint32* tickets;   ///< By warp, between slices.
-  uint64* pool;      ///< Addresses of frames, or zero.
-  uint32 pool_size;  ///< A power of two.
+  StoredTasks* tasks;  ///< By lane, between slices.
+  uint32* tickets;     ///< By warp, between slices.
+  uint64* pool;        ///< Addresses of frames, or zero.
+  uint32 pool_size;    ///< A power of two.
   SliceProfile profile;
 
   /// If there are any, they go to the first lane, and `tasks` and `tickets` are not read.
-  TaskList first_tasks;
+  StoredTasks first_tasks;
   uint32 cycles;
   uint64 low_memory_address;  ///< The slice ends once fresh cells come from here.
 };
-
-/// Whether `spare_task` would find one.
-WARPFOLD_NET_INLINE bool has_spare_task(const Worker& worker) {
-  Frame* task = worker.tasks.oldest;
-  if (task != worker.tasks.newest) return true;
-  if (task == nullptr || task->at != kReduceAt) return false;
-  const auto has_two = [](Port stack) { return stack != 0 && words_of(stack)[2] != 0; };
-  return has_two(slots_of(task)[0]) || has_two(slots_of(task)[1]);
-}
 
 }  // namespace warpfold::net

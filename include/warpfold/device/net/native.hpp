@@ -38,7 +38,7 @@ using Cell = Port*;
 
 /// A CON has no label, so the tag folds into the offsets of its children.
 WARPFOLD_NET_INLINE Cell cell_of_con(Port port) {
-  return reinterpret_cast<Cell>(port - static_cast<Port>(Tag::kCon));
+  return pointer_to(port - static_cast<Port>(Tag::kCon));
 }
 
 WARPFOLD_NET_INLINE bool read_u24(Port port, uint32& payload) {

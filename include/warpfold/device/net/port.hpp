@@ -1,7 +1,7 @@
 // A port is one end of a connection in a running net, in 64 bits. The low three are its tag.
 #pragma once
 
-#include "warpfold/device/net/number.hpp"
+#include "warpfold/device/net/address.hpp"
 
 namespace warpfold::net {
 
@@ -12,8 +12,8 @@ enum class Tag : uint8 {
   /// there.
   kWire,
   /// Bit 3 says that it is unsafe, and bits 4 to 31 name the definition. In a safe one the upper
-  /// half is the
-  /// Number that it unfolds to, or the upper half of a kData port with that tag added, or zero.
+  /// half is the Number that it unfolds to, or the upper half of a kData port with that tag added,
+  /// or zero.
   kReference,
   /// A Number, or the eraser.
   kNumber,
@@ -30,7 +30,6 @@ enum class Tag : uint8 {
 inline constexpr Port kNoPort = 0;
 inline constexpr Port kEraserPort = 31 << 3 | kNumberTag;
 inline constexpr uint32 kNoDefinition = 0xFFFFFFFF;
-inline constexpr uint32 kMaxDefinitions = 1 << 28;
 inline constexpr uint32 kMaxLabel = 0xFFFF;
 
 WARPFOLD_INLINE constexpr Tag tag_of(Port port) { return static_cast<Tag>(port & 7); }
@@ -48,12 +47,16 @@ WARPFOLD_INLINE constexpr bool is_u24(Port port) {
   return (port & 0xFF) == make_number(NumberKind::kU24, 0);
 }
 
-WARPFOLD_INLINE Port* cell_of(Port port) {
-  return reinterpret_cast<Port*>(port & 0xFFFFFFFFFFF0ULL);
+WARPFOLD_INLINE constexpr uint64 address_in(Port port) { return port & 0xFFFFFFFFFFF0ULL; }
+WARPFOLD_INLINE Port* cell_of(Port port) { return pointer_to(address_in(port)); }
+
+/// As it stands, this is a constructor with no fields.
+WARPFOLD_INLINE constexpr Port without_cell(Tag tag, uint32 label) {
+  return Port{label} << 48 | static_cast<Port>(tag);
 }
 
 WARPFOLD_INLINE Port make_port(Tag tag, const Port* cell, uint32 label = 0) {
-  return reinterpret_cast<Port>(cell) + (Port{label} << 48 | static_cast<Port>(tag));
+  return address_of(cell) + without_cell(tag, label);
 }
 
 WARPFOLD_INLINE constexpr uint32 label_of(Port port) { return static_cast<uint32>(port >> 48); }

@@ -46,12 +46,12 @@ WARPFOLD_NET_INLINE void push_redex(Worker& worker, Port& stack, Port a, Port b)
   cell[0] = a;
   cell[1] = b;
   cell[2] = stack;
-  stack = reinterpret_cast<Port>(cell);
+  stack = address_of(cell);
 }
 
 /// The left port's tag is not above the right one's.
 WARPFOLD_NET_INLINE PortPair pop_redex(Worker& worker, Port& stack) {
-  auto* cell = reinterpret_cast<Port*>(stack);
+  Port* cell = pointer_to(stack);
   const PortPair redex = {cell[0], cell[1]};
   stack = cell[2];
   release(worker, cell, kRedexClass);
@@ -199,7 +199,7 @@ WARPFOLD_NET_CALLED void unfold(Worker& worker, uint32 definition, Port port) {
   for (uint32 index = 0; index < cell_count; ++index) table[index] = make_wire(worker);
   const auto placed = [table](Port pattern) {
     if (is_leaf(pattern)) return pattern;
-    const auto index = reinterpret_cast<uint64>(cell_of(pattern));
+    const uint64 index = address_in(pattern);
     return pattern - index + table[index / 16];
   };
 

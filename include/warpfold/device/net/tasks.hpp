@@ -83,7 +83,7 @@ WARPFOLD_NET_INLINE void begin_reduction(Worker& worker) {
 
 /// Cuts off the older half of a stack of redexes, and returns it.
 WARPFOLD_NET_INLINE Port cut_older_half(Port stack) {
-  const auto next = [](Port redex) -> Port& { return reinterpret_cast<Port*>(redex)[2]; };
+  const auto next = [](Port redex) -> Port& { return pointer_to(redex)[2]; };
   if (stack == 0) return 0;
   Port middle = stack;
   for (Port end = next(stack); end != 0 && next(end) != 0; end = next(next(end))) {
@@ -94,13 +94,21 @@ WARPFOLD_NET_INLINE Port cut_older_half(Port stack) {
   return older;
 }
 
+/// Whether the worker has several tasks, or one with several redexes.
+WARPFOLD_NET_INLINE bool has_spare_task(const Worker& worker) {
+  Frame* task = worker.tasks.oldest;
+  if (task != worker.tasks.newest) return true;
+  if (task == nullptr || task->at != kReduceAt) return false;
+  const auto has_two = [](Port stack) { return stack != 0 && pointer_to(stack)[2] != 0; };
+  return has_two(slots_of(task)[0]) || has_two(slots_of(task)[1]);
+}
+
 /// A task for another worker, or null if that would leave this one with nothing to do.
 WARPFOLD_NET_INLINE Frame* spare_task(Worker& worker) {
+  if (!has_spare_task(worker)) return nullptr;
   Frame* task = worker.tasks.oldest;
   if (task != worker.tasks.newest) return pop_oldest(worker.tasks);
-  if (task == nullptr || task->at != kReduceAt) return nullptr;
   const Bag older = {cut_older_half(slots_of(task)[0]), cut_older_half(slots_of(task)[1])};
-  if ((older.early | older.late) == 0) return nullptr;
   add_shared(&task->parent->pending, 1);
   return make_bag_task(worker, older, task->parent);
 }

@@ -30,9 +30,9 @@ inline constexpr uint32 kLinkSite = 0;
 /// tasks. Its slots follow it.
 struct Frame {
   Port port;
-  Frame* parent;
-  Frame* older;
-  Frame* newer;
+  Link<Frame> parent;
+  Link<Frame> older;
+  Link<Frame> newer;
   uint32 site;
   uint32 at;
   uint32 pending;
@@ -196,14 +196,14 @@ WARPFOLD_NET_INLINE Port refill(Worker& worker, uint32 size_class) {
 WARPFOLD_NET_INLINE Port* allocate(Worker& worker, uint32 size_class = 0) {
   Port first = worker.free_cells[size_class];
   if (WARPFOLD_NET_RARE(first == 0)) first = refill(worker, size_class);
-  auto* cell = reinterpret_cast<Port*>(first);
+  Port* cell = pointer_to(first);
   worker.free_cells[size_class] = cell[0];
   return cell;
 }
 
 WARPFOLD_NET_INLINE void release(Worker& worker, Port* cell, uint32 size_class = 0) {
   cell[0] = worker.free_cells[size_class];
-  worker.free_cells[size_class] = reinterpret_cast<Port>(cell);
+  worker.free_cells[size_class] = address_of(cell);
 }
 
 /// Use the result twice.

@@ -1,0 +1,50 @@
+// Addresses in a net are always the host's, so a heap moves between devices as plain bytes. A
+// kernel adds the distance to the card's copy each time that it follows one.
+#pragma once
+
+#include "warpfold/device/net/number.hpp"
+
+#ifdef WARPFOLD_NET_KERNEL
+#include "warpfold/device/block.cuh"
+#endif
+
+namespace warpfold::net {
+
+/// A kernel's first act is to put it at the start of shared memory.
+WARPFOLD_INLINE uint64 heap_shift() {
+#ifdef WARPFOLD_NET_KERNEL
+  return *device::shared_memory<uint64>();
+#else
+  return 0;
+#endif
+}
+
+template <class Object = uint64>
+WARPFOLD_INLINE Object* pointer_to(uint64 address) {
+#ifdef __CUDA_ARCH__
+  return static_cast<Object*>(__cvta_global_to_generic(address + heap_shift()));
+#else
+  return reinterpret_cast<Object*>(address + heap_shift());
+#endif
+}
+
+WARPFOLD_INLINE uint64 address_of(const void* pointer) {
+  return reinterpret_cast<uint64>(pointer) - heap_shift();
+}
+
+/// A pointer, or null, that is kept as an address.
+template <class Object>
+class Link {
+ public:
+  Link() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  WARPFOLD_INLINE Link(Object* pointer) : address_(pointer == nullptr ? 0 : address_of(pointer)) {}
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  WARPFOLD_INLINE operator Object*() const { return address_ == 0 ? nullptr : operator->(); }
+  WARPFOLD_INLINE Object* operator->() const { return pointer_to<Object>(address_); }
+
+ private:
+  uint64 address_;
+};
+
+}  // namespace warpfold::net
