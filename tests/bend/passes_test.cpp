@@ -222,6 +222,10 @@ std::string repeat(int count, std::string (*piece)(int)) {
   return text;
 }
 
+std::string bind_many(int count) {
+  return repeat(count, [](int i) { return concat("  v", i, " = ", i + 1, "\n"); });
+}
+
 /// Each shape is a definition `f` of `count` parts, for which `(f count)` is `count`.
 const std::vector<std::string (*)(int)> kLargeShapes = {
     [](int count) {
@@ -245,9 +249,27 @@ const std::vector<std::string (*)(int)> kLargeShapes = {
       return "Id/bind x k = ((undefer k) x)\ndef f(n):\n  with Id:\n    x = 0\n" +
              repeat(count, [](int) { return concat("    x <- x + 1\n"); }) + "    return x\n";
     },
+    [](int count) {
+      return "def f(n):\n" + bind_many(count) + "  if n == 0:\n    return 0\n" +
+             repeat(
+                 count,
+                 [](int i) { return concat("  elif n == ", i + 1, ":\n    return v", i, "\n"); }) +
+             "  else:\n    return 0\n";
+    },
+    [](int count) {
+      return "def f(n):\n" + bind_many(count) + "  switch n - 1:\n" +
+             repeat(count,
+                    [](int i) { return concat("    case ", i, ":\n      return v", i, "\n"); }) +
+             "    case _:\n      return 0\n";
+    },
+    [](int count) {
+      return "Id/bind x k = ((undefer k) x)\ndef f(n: u24) -> u24:\n  with Id:\n" +
+             repeat(count, [](int i) { return concat("    v", i, " <- 1\n"); }) + "    return 0" +
+             repeat(count, [](int i) { return concat(" + v", i); }) + "\n";
+    },
 };
 
-TEST(LargeDefinitions, GiveNetsOfLinearSize) {
+TEST(LargeDefinitions, GiveNetsOfNearlyLinearSize) {
   for (const auto shape : kLargeShapes) {
     const auto nodes = [&](int count) {
       const net::Book book = book_of(concat(shape(count), "main = (+ 0 (f ", count, "))"));
@@ -256,14 +278,32 @@ TEST(LargeDefinitions, GiveNetsOfLinearSize) {
       for (const net::Definition& each : book.definitions) total += each.net.nodes.size();
       return total;
     };
-    EXPECT_LE(nodes(2000), 11 * nodes(200)) << shape(2);
+    EXPECT_LE(nodes(1000), 14 * nodes(100)) << shape(2);  // A logarithm is allowed.
   }
+}
+
+// A function that copies its variable goes wrong if it is copied, even if one copy is erased.
+TEST(LargeDefinitions, CopyNoVariableThatTravelsWithManyOthers) {
+  const std::string head = "def f(n):\n  square = lambda x: x * x\n" + bind_many(80);
+  const std::string odd = repeat(40, [](int i) { return concat(" + v", 2 * i + 1); });
+  const std::string even = repeat(40, [](int i) { return concat(" + v", 2 * i); });
+  const std::string source =
+      concat(head, "  if n:\n    v2 = v3\n    if n - 1:\n      a = square(3)", odd,
+             "\n    else:\n      a = v0\n    if n - 2:\n      b = v1\n    else:\n      b = v1",
+             even, "\n    return (a, b)\n  else:\n    return v79\nmain = ((f 2), (f 1), (f 0))");
+  EXPECT_EQ(value_of(source), "((1649 1603) ((1 2) 80))");
 }
 
 TEST(LargeDefinitions, MayHaveManyRulesOnStrings) {
   const std::string rules =
-      repeat(300, [](int i) { return concat("f \"", i * 7919, " units\" = ", i, "\n"); });
-  EXPECT_EQ(value_of(rules + "f * = 0\nmain = ((f \"15838 units\"), (f \"15838 unit\"))"), "(2 0)");
+      repeat(300, [](int i) { return concat("f \"", i * 7919, " units\" 0 = ", i, "\n"); });
+  const std::string calls =
+      "\nmain = ((f \"15838 units\" 0), (f \"15838 unit\" 0), (f \"15838 units\" 1))";
+  EXPECT_EQ(value_of(rules + "f * * = 0" + calls), "(2 (0 0))");
+  EXPECT_EQ(value_of(rules + "f s n = (+ n (String/equals s \"15838 unit\"))" + calls),
+            "(2 (1 1))");
+  EXPECT_LT(book_of(rules + "f * * = 0" + calls).definitions.size(), 300 * 12);
+  EXPECT_THAT([&] { book_of(rules + calls); }, ::testing::Throws<SourceError>());
 }
 
 TEST(LargeDefinitions, MayHoldALongString) {

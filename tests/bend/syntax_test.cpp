@@ -108,7 +108,7 @@ constexpr SyntaxCase kImpBlocks[] = {
     {"a, (b, *) = 1, 2;\n{c $d} = a\nreturn c", "let (a, (b, *)) = (1, 2); let {c $d} = a; c"},
     {"x *= 1 + 2\nx-=1\nx @= f\nreturn x",
      "let x = (* x (+ 1 2)); let x = (- x 1); let x = (f x); x"},
-    {"m[0] = 1\nm[1] ^= 2\nm[2] @= f\nreturn m",
+    {"(m[0]) = 1\nm[1] ^= 2\nm[2] @= f\nreturn m",
      "let m = (Map/set m 0 1); let m = (Map/map m 1 λentry__0 (^ entry__0 2)); "
      "let m = (Map/map m 2 f); m"},
     {"use a = 1\nopen T: p\nopen = 2\nreturn a", "use a = 1; open T p; let open = 2; a"},

@@ -8,6 +8,10 @@
 namespace warpfold::bend {
 namespace {
 
+// A test for each letter is the fastest, but takes some forty terms. So in a set of rules with more
+// letters than this, the rest of a string is compared by a call once no other rule shares it.
+constexpr std::size_t kMostLettersTested = 256;
+
 /// What one rule asks of one value. The tail of a list pattern is that pattern with some elements
 /// skipped, so that no literal has to become a deep tree.
 struct Cell {
@@ -100,6 +104,7 @@ class RuleCompiler {
   }
 
   void check_pattern(Pattern& pattern, std::unordered_set<std::string_view>& bound) {
+    if (pattern.is_string) letters_ += pattern.parts.size();
     if (pattern.kind != PatternKind::kVariable && pattern.kind != PatternKind::kConstructor) return;
     if (const ConstructorInfo* found = context_.find_constructor(scope_, pattern.name)) {
       const std::size_t fields = found->constructor().fields.size();
@@ -214,6 +219,7 @@ class RuleCompiler {
     values.untested.pop_back();
 
     Cell test;
+    std::size_t test_count = 0;
     for (const Row& row : rows) {
       const Cell& cell = row.cells.back();
       if (cell.takes_anything()) continue;
@@ -221,7 +227,7 @@ class RuleCompiler {
         return fail(cell.pattern->span,
                     "an unscoped variable cannot be bound by a rule that has cases; use a lambda");
       }
-      if (test.pattern == nullptr) test = cell;
+      if (test_count++ == 0) test = cell;
       if (!test_same_values(cell, test)) {
         return fail(cell.pattern->span,
                     concat("this pattern is ", describe(cell), ", but an earlier rule has ",
@@ -230,6 +236,9 @@ class RuleCompiler {
     }
     if (test.pattern == nullptr) return pass_over(value, std::move(values), std::move(rows));
     if (test.pattern->kind == PatternKind::kNumber) return test_number(value, values, rows);
+    if (test.pattern->is_string && test_count == 1 && letters_ > kMostLettersTested) {
+      return compare_string(value, test, std::move(values), std::move(rows));
+    }
     if (const ConstructorInfo* found = constructor_of(test)) {
       return test_constructor(value, *found->type, values, rows);
     }
@@ -323,6 +332,35 @@ class RuleCompiler {
     return match;
   }
 
+  Term* compare_string(const Binder& value, const Cell& cell, Values values, Rows rows) {
+    Rows others;
+    for (Row& row : rows) {
+      const bool is_general = row.cells.back().takes_anything();
+      if (!is_general) row.cells.back() = {};
+      row = advance(std::move(row), value, 0);
+      if (is_general) others.push_back(row);
+    }
+    if (others.empty()) {
+      return fail(name_.span, concat("the rules of '", name_.name,
+                                     "' match strings, so they need a last rule for all others"));
+    }
+    const Span& span = cell.pattern->span;
+    Term* rest = terms_.make(TermKind::kString, span);
+    for (std::size_t i = cell.skipped; i < cell.pattern->parts.size(); ++i) {
+      rest->text += cell.pattern->parts[i].number;
+    }
+    Term* equal = terms_.apply(terms_.reference(std::string(kStringEquals), span),
+                               {terms_.variable(value), rest}, span);
+    const auto names_values = [](const Row& row) { return !row.aliases.empty(); };
+    if (std::ranges::any_of(rows, names_values)) values.passed.push_back(value);
+    Term* test = make_test(TermKind::kSwitch, equal, values);
+    test->arms.resize(2);
+    test->arms[0].body = decide(values, std::move(others));
+    test->arms[1].fields.emplace_back();
+    test->arms[1].body = decide(std::move(values), std::move(rows));
+    return test;
+  }
+
   // Each switch subtracts the gap to the next number from the predecessor that the last one left.
   Term* test_number(const Binder& value, const Values& values, const Rows& rows) {
     const Cases cases = sort_cases(rows);
@@ -362,6 +400,7 @@ class RuleCompiler {
   std::vector<Rule>& rules_;
   std::unordered_map<std::string, Remains> tested_;  ///< On the way to the current case.
   std::vector<bool> reached_;
+  std::size_t letters_ = 0;  ///< In all the patterns.
   bool failed_ = false;
 };
 

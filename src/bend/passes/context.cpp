@@ -94,6 +94,7 @@ Definition& Context::add_part_of(const Definition& parent, std::string name, Ori
 
 DefinitionIndex index_definitions(const Program& program) {
   DefinitionIndex index;
+  index.reserve(program.definitions.size());
   for (const Definition& definition : program.definitions) {
     index.emplace(definition.name, static_cast<std::uint32_t>(index.size()));
   }

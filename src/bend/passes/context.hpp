@@ -16,6 +16,9 @@ namespace warpfold::bend {
 /// Under num-scott, the definition `C/tag` holds the number of the constructor `C`.
 inline constexpr std::string_view kTagSuffix = "/tag";
 
+/// The builtin that rules on strings may be compiled to.
+inline constexpr std::string_view kStringEquals = "String/equals";
+
 struct ConstructorInfo {
   const DataType* type = nullptr;
   std::size_t tag = 0;

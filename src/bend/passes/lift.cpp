@@ -1,6 +1,6 @@
-// `fold`, `bend`, local definitions and `ask` all become closed functions of their free variables.
+// `fold`, `bend` and local definitions all become closed functions of their free variables.
 #include "bend/passes/passes.hpp"
-#include "bend/passes/scopes.hpp"
+#include "bend/passes/variable_sets.hpp"
 
 namespace warpfold::bend {
 namespace {
@@ -167,46 +167,11 @@ class Lifter {
   int fold_count_ = 0;
 };
 
-// `ask x = m; rest` is `(bind m λk (k (λv1 .. λvn λx rest) v1 .. vn))`.
-void lower_asks_in(Context& context, Term& term, Captures& captures) {
-  check_stack(term.span);
-  if (term.kind == TermKind::kVariable) captures.use(term);
-  const bool is_ask = term.kind == TermKind::kAsk;
-  for (const ScopedChild& child : scoped_children(term)) {
-    if (is_ask && child.slot == &term.parts[1]) captures.open();
-    captures.bind(child.binders);
-    lower_asks_in(context, **child.slot, captures);
-  }
-  if (!is_ask) return;
-
-  Terms& terms = context.terms;
-  const std::vector<Binder> captured = captures.close();
-  std::vector<Term*> arguments = variables(terms, captured);
-  arguments.insert(arguments.begin(),
-                   abstract(terms, captured, terms.lambda(std::move(term.pattern), term.parts[1])));
-  const Binder resume = context.fresh_variable("resume", term.span);
-  Term* deferred =
-      abstract(terms, {resume}, terms.apply(terms.variable(resume), arguments, term.span));
-  term = std::move(
-      *terms.apply(terms.reference(term.name, term.span), {term.parts[0], deferred}, term.span));
-}
-
 }  // namespace
 
 void lift_recursion(Context& context) {
   context.for_each_body([&](Definition& definition) {
     if (definition.origin == Origin::kWritten) Lifter(context, definition).visit(*definition.body);
-  });
-}
-
-void lower_asks(Context& context) {
-  context.for_each_body([&](Definition& definition) {
-    Captures captures;
-    const bool has_asks = context.has(TermKind::kAsk);
-    if (has_asks) lower_asks_in(context, *definition.body, captures);
-    // Pasting and lifting have left binders with one id side by side, which the type checker must
-    // tell apart. Those that an `ask` leaves are nested.
-    if (has_asks || definition.checked) renumber(definition.body, context.program);
   });
 }
 

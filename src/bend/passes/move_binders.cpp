@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "bend/passes/passes.hpp"
-#include "bend/passes/scopes.hpp"
+#include "bend/passes/variable_sets.hpp"
 
 namespace warpfold::bend {
 namespace {

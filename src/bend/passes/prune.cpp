@@ -41,6 +41,13 @@ void select_prelude(Context& context) {
     kept[found->second] = true;
     pending.push_back(found->second);
   };
+  const auto keep_for_patterns = [&](const Rule& rule) {
+    for (const Pattern& pattern : rule.patterns) {
+      for_each_pattern(pattern, [&](const Pattern& part) {
+        if (part.is_string) keep(kStringEquals);
+      });
+    }
+  };
   keep(context.entry);
   for (const Definition& definition : program.definitions) {
     if (definition.scope != kPreludeScope) keep(definition.name);
@@ -52,7 +59,9 @@ void select_prelude(Context& context) {
       for (const Binder& reference : definition.net->references) keep(reference.name);
     }
     for (const Rule& rule : definition.rules) {
+      keep_for_patterns(rule);
       for_each_term(rule.body, [&](const Term& term) {
+        std::ranges::for_each(term.rules, keep_for_patterns);
         if (term.kind == TermKind::kVariable || term.kind == TermKind::kReference) keep(term.name);
         if (term.kind != TermKind::kWith) return;
         keep(term.name + "/bind");

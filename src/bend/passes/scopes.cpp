@@ -9,15 +9,6 @@ void add_named(Binders& binders, Binder& binder) {
   if (!binder.name.empty()) binders.push_back(&binder);
 }
 
-void find_captures(Term& term, Captures& captures) {
-  check_stack(term.span);
-  if (term.kind == TermKind::kVariable) captures.use(term);
-  for (const ScopedChild& child : scoped_children(term)) {
-    captures.bind(child.binders);
-    find_captures(**child.slot, captures);
-  }
-}
-
 class Renumberer {
  public:
   explicit Renumberer(Program& program) : program_(program) {}
@@ -105,13 +96,6 @@ std::vector<ScopedChild> scoped_children(Term& term) {
   return children;
 }
 
-std::vector<Binder> free_variables(Term* term) {
-  Captures captures;
-  captures.open();
-  find_captures(*term, captures);
-  return captures.close();
-}
-
 bool has_unscoped(const Pattern& pattern) {
   bool found = false;
   for_each_pattern(pattern,
@@ -128,27 +112,6 @@ bool has_unscoped(Term* term) {
 }
 
 void renumber(Term* term, Program& program) { Renumberer(program).visit(*term); }
-
-std::vector<Binder> Captures::close() {
-  std::vector<Binder> variables = std::move(open_.back().variables);
-  open_.pop_back();
-  std::ranges::sort(variables, {}, &Binder::id);
-  return variables;
-}
-
-void Captures::bind(const Binders& binders) {
-  for (const Binder* binder : binders) depth_of_binder_[binder->id] = open_.size();
-}
-
-void Captures::use(const Term& variable) {
-  const auto binder = depth_of_binder_.find(variable.id);
-  const std::size_t outermost = binder == depth_of_binder_.end() ? 0 : binder->second;
-  for (std::size_t depth = open_.size(); depth > outermost; --depth) {
-    Found& found = open_[depth - 1];
-    if (!found.ids.insert(variable.id).second) break;  // The terms around it have it too.
-    found.variables.push_back({variable.name, variable.span, variable.id});
-  }
-}
 
 Term* abstract(Terms& terms, const std::vector<Binder>& parameters, Term* body) {
   for (std::size_t i = parameters.size(); i-- > 0;) {

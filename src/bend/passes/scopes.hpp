@@ -52,35 +52,11 @@ struct ScopedChild {
 /// A local definition's rules must have been compiled.
 std::vector<ScopedChild> scoped_children(Term& term);
 
-/// The variables that `term` uses and does not bind, in the order of their binders.
-std::vector<Binder> free_variables(Term* term);
-
 bool has_unscoped(const Pattern& pattern);
 bool has_unscoped(Term* term);
 
 /// Gives every binder in `term` a new id, rising from the outside in.
 void renumber(Term* term, Program& program);
-
-/// Finds the free variables of many nested terms in one walk, in time that is linear in the size of
-/// the answers.
-class Captures {
- public:
-  /// Starts and ends a term of interest. Its variables come in the order of their binders.
-  void open() { open_.emplace_back(); }
-  std::vector<Binder> close();
-
-  /// The walk calls these on entering a binder's scope, and on meeting a variable.
-  void bind(const Binders& binders);
-  void use(const Term& variable);
-
- private:
-  struct Found {
-    std::unordered_set<VariableId> ids;
-    std::vector<Binder> variables;
-  };
-  std::vector<Found> open_;
-  std::unordered_map<VariableId, std::size_t> depth_of_binder_;
-};
 
 /// `λa λb body`.
 Term* abstract(Terms& terms, const std::vector<Binder>& parameters, Term* body);

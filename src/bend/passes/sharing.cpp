@@ -120,7 +120,6 @@ void share_constants(Context& context) {
         if (!copied[i] || child->kind != TermKind::kReference) continue;
         const Definition& constant = context.program.definitions[index.at(child->name)];
         if (is_constant(constant) &&
-
             !sharing.on_one_cycle(constant.name, written_name(definition))) {
           call_now(child, constant);
         }

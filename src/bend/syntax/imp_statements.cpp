@@ -235,6 +235,7 @@ class ImpStatements {
     const std::string_view word = scanner_.word();
     const bool fused = word.size() > 1 && (word.back() == '-' || word.back() == '/') &&
                        scanner_.peek(static_cast<std::uint32_t>(word.size())) == '=';
+    const std::vector<Span> brackets = take_brackets_before_entry();
     Pattern pattern = parse_bare_tuple_pattern(scanner_);
     if (fused) {
       pattern.name.pop_back();
@@ -245,7 +246,7 @@ class ImpStatements {
     if (scanner_.take_equals()) return {Effect::kAssigns, expressions_.bare_tuple(), pattern};
     if (scanner_.take("<-")) return {Effect::kAsks, expressions_.bare_tuple(), pattern};
     if (pattern.kind == PatternKind::kVariable && !pattern.name.empty()) {
-      if (Term* value = update(pattern)) return {Effect::kAssigns, value, pattern};
+      if (Term* value = update(pattern, brackets)) return {Effect::kAssigns, value, pattern};
     }
     const char found = scanner_.next();
     scanner_ = start;
@@ -256,10 +257,23 @@ class ImpStatements {
         "('x <- ...') or returned ('return ...')");
   }
 
+  // `(m[k]) = v`. Brackets around any other pattern are a part of that.
+  std::vector<Span> take_brackets_before_entry() {
+    Scanner ahead = scanner_;
+    std::vector<Span> brackets;
+    for (; ahead.at("("); ahead.take("(")) brackets.push_back(ahead.here());
+    const Scanner inside = ahead;
+    ahead.advance(ahead.word().size());
+    if (!ahead.at("[")) return {};
+    scanner_ = inside;
+    return brackets;
+  }
+
   // update = name [ subscript ] ( operator "=" | "@=" ) bare tuple | name subscript "=" bare tuple
   // Returns the variable's new value, or null if this is no update.
-  Term* update(const Binder& name) {
+  Term* update(const Binder& name, const std::vector<Span>& brackets) {
     Term* key = scanner_.at("[") ? expressions_.subscript() : nullptr;
+    for (const Span& opening : brackets) scanner_.close(")", opening);
     const bool sets = key != nullptr && scanner_.take_equals();
     const bool maps = !sets && scanner_.take("@=");
     Operator op{};

@@ -11,6 +11,7 @@ namespace warpfold::net::lower {
 namespace {
 
 constexpr int kStepsPerTrace = 1500;
+constexpr std::size_t kCallsPerTrace = 128;
 constexpr int kMostTurns = 60;
 constexpr int kMostOpenMatches = 16;
 constexpr std::size_t kMostArms = 256;
@@ -90,6 +91,7 @@ class Directions::Trace {
         return;
       case Kind::kReference:
         if (here) return conclude(token, Direction::kOut);
+        if (callers_.size() >= kCallsPerTrace) return;
         if (!entered_.insert({tree.value, kNone, token.turns}).second) return;
         callers_.push_back({token.at, token.caller});
         token.caller = static_cast<uint32>(callers_.size() - 1);

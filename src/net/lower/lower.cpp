@@ -14,7 +14,7 @@ namespace {
 using lower::Signature;
 
 // The steps that one function may take: enough for any definition but a very long chain of calls.
-int64 effort_for(const Net& net) { return 200'000 + 100 * static_cast<int64>(net.nodes.size()); }
+int64 effort_for(const Net& net) { return 200'000 + 25 * static_cast<int64>(net.nodes.size()); }
 
 // With these, a byte that is read takes one cell and not five.
 void add_constructors_of_answers(const lower::Survey& survey, Program& program) {
