@@ -23,57 +23,55 @@ CLI::Option* add_values(CLI::App& app, const std::string& names, const std::stri
   return app.add_option(names, CLI::callback_t(set_each), help);
 }
 
-void require_known_verb(CLI::App& app, std::string_view word) {
-  std::vector<std::string_view> names;
-  for (const CLI::App* verb : app.get_subcommands({})) {
-    names.emplace_back(verb->get_name());
-    names.insert(names.end(), verb->get_aliases().begin(), verb->get_aliases().end());
-  }
+void require_known_verb(const Command::Verbs& verbs) {
+  const std::string_view word = verbs.wanted;
+  const std::vector<std::string_view> names(verbs.names.begin(), verbs.names.end());
   if (word.starts_with('-') || std::find(names.begin(), names.end(), word) != names.end()) return;
   throw UsageError(concat("unknown verb ", io::in_quotes(word), "; ", suggest(word, names)));
 }
 
 }  // namespace
 
-Command Command::verb(std::string_view name, std::string_view summary,
-                      std::string_view group) const {
+Command Command::verb(std::string_view name, std::string_view summary, std::string_view group,
+                      std::string_view alias) const {
+  verbs_->names.emplace_back(name);
+  if (!alias.empty()) verbs_->names.emplace_back(alias);
+  const std::string& wanted = verbs_->wanted;
+  if (!wanted.starts_with('-') && wanted != name && wanted != alias) return {nullptr, *verbs_};
+
   CLI::App* verb = app_->add_subcommand(std::string(name), std::string(summary));
-  return Command(*verb->group(std::string(group))->footer(""), first_word_);
+  if (!alias.empty()) verb->alias(std::string(alias));
+  return {verb->group(std::string(group))->footer(""), *verbs_};
 }
 
-bool Command::is_passed_over() const {
-  return app_->get_parent() != nullptr && !first_word_.starts_with('-') &&
-         !app_->check_name(first_word_);
+void Command::example(const std::string& text) const {
+  if (app_ != nullptr) app_->footer("Example: " + text);
 }
-
-void Command::alias(std::string_view name) const { app_->alias(std::string(name)); }
-
-void Command::example(const std::string& text) const { app_->footer("Example: " + text); }
 
 void Command::flag(const std::string& names, const std::string& help, bool& target) const {
-  if (is_passed_over()) return;
+  if (app_ == nullptr) return;
   app_->add_flag(names, target, help);
 }
 
 void Command::option(const std::string& names, const std::string& value_name,
                      const std::string& help, Setter setter) const {
-  if (is_passed_over()) return;
+  if (app_ == nullptr) return;
   add_values(*app_, names, help, std::move(setter))->type_name(value_name)->take_all();
 }
 
 void Command::ordered_option(const std::string& names, const std::string& value_name,
                              const std::string& help, Setter setter) const {
-  if (is_passed_over()) return;
+  if (app_ == nullptr) return;
   add_values(*app_, names, help, std::move(setter))->type_name(value_name)->trigger_on_parse();
 }
 
 void Command::argument(const std::string& name, const std::string& help, Setter setter) const {
-  if (is_passed_over()) return;
+  if (app_ == nullptr) return;
   add_values(*app_, name, help, std::move(setter))->required();
 }
 
 void Command::arguments(const std::string& name, const std::string& help, Setter setter) const {
-  if (is_passed_over()) return;
+  if (app_ == nullptr) return;
   add_values(*app_, name, help, std::move(setter))
       ->expected(1, -1)
       ->take_all()
@@ -83,11 +81,13 @@ void Command::arguments(const std::string& name, const std::string& help, Setter
 
 void Command::optional_arguments(const std::string& name, const std::string& help,
                                  Setter setter) const {
-  if (is_passed_over()) return;
+  if (app_ == nullptr) return;
   add_values(*app_, name, help, std::move(setter))->expected(1, -1)->take_all()->allow_extra_args();
 }
 
-void Command::action(std::function<void()> run) const { app_->callback(std::move(run)); }
+void Command::action(std::function<void()> run) const {
+  if (app_ != nullptr) app_->callback(std::move(run));
+}
 
 void run_command_line(std::vector<std::string> words,
                       const std::function<void(const Command&)>& add_verbs) {
@@ -95,10 +95,11 @@ void run_command_line(std::vector<std::string> words,
                "warpfold");
   app.set_version_flag("--version", concat("warpfold ", version()), "Print the version and exit");
   app.footer("'warpfold VERB --help' lists a verb's flags.");
-  add_verbs(Command(app, words.empty() ? "" : words.front()));
-  app.require_subcommand(1);
   if (words.empty()) throw UsageError("name a verb, as in 'warpfold argmax logits.npy --axis -1'");
-  require_known_verb(app, words.front());
+  Command::Verbs verbs{words.front()};
+  add_verbs(Command(&app, verbs));
+  require_known_verb(verbs);
+  app.require_subcommand(1);
   std::reverse(words.begin(), words.end());
 
   try {

@@ -26,12 +26,18 @@ class Command {
   /// Called with each value in turn. Any Error that it throws becomes a UsageError.
   using Setter = std::function<void(const std::string&)>;
 
-  /// `first_word` is that of the command line.
-  Command(CLI::App& app, std::string first_word) : app_(&app), first_word_(std::move(first_word)) {}
+  /// The verbs that have been named, and the word that asks for one.
+  struct Verbs {
+    std::string wanted;
+    std::vector<std::string> names{};
+  };
 
-  /// `group` is the heading that the verb is listed under.
-  Command verb(std::string_view name, std::string_view summary, std::string_view group) const;
-  void alias(std::string_view name) const;
+  Command(CLI::App* app, Verbs& verbs) : app_(app), verbs_(&verbs) {}
+
+  /// `group` is the heading that the verb is listed under. Declaring every verb would take longer
+  /// than most runs, so the handle of one that is not wanted does nothing.
+  Command verb(std::string_view name, std::string_view summary, std::string_view group,
+               std::string_view alias = {}) const;
   void example(const std::string& text) const;
 
   /// `names` is such as "-o,--output". Targets must live as long as the action.
@@ -54,11 +60,8 @@ class Command {
   void action(std::function<void()> run) const;
 
  private:
-  /// Declaring the flags of every verb would take longer than most runs.
-  bool is_passed_over() const;
-
-  CLI::App* app_;
-  std::string first_word_;
+  CLI::App* app_;  ///< Null for a verb that is not wanted.
+  Verbs* verbs_;
 };
 
 /// Lets `add_verbs` declare the verbs, then runs the one asked for, or prints help.

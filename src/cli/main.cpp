@@ -15,14 +15,10 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 
-void add_net_verbs(const Command& program) {
-  add_run_verbs(program);
-  add_compile_verbs(program);
-}
-
 void add_verbs(const Command& program) {
   add_reduce_verbs(program);
-  add_net_verbs(program);
+  add_run_verbs(program);
+  add_compile_verbs(program);
   add_explain_verb(program);
   add_tune_verb(program);
   add_layout_verb(program);
@@ -45,9 +41,8 @@ int run(int argc, char** argv) {
   std::signal(SIGBUS, on_lost_mapping);
   try {
     std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
-    // Even naming every verb takes longer than running a small program.
-    const bool is_for_nets = arrange_net_words(words);
-    run_command_line(std::move(words), is_for_nets ? add_net_verbs : add_verbs);
+    arrange_net_words(words);
+    run_command_line(std::move(words), add_verbs);
     flush_output();
     return 0;
   } catch (const OutputClosed&) {

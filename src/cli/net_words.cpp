@@ -16,13 +16,13 @@ constexpr auto kFlagsWithValues = std::to_array<std::string_view>(
 
 }  // namespace
 
-bool arrange_net_words(std::vector<std::string>& words) {
+void arrange_net_words(std::vector<std::string>& words) {
   auto verb = words.begin();
   while (verb != words.end() && verb->starts_with('-')) {
     const bool has_value = std::ranges::count(kFlagsWithValues, *verb) != 0;
     verb += has_value && verb + 1 != words.end() ? 2 : 1;
   }
-  if (verb == words.end() || std::ranges::count(kNetVerbs, *verb) == 0) return false;
+  if (verb == words.end() || std::ranges::count(kNetVerbs, *verb) == 0) return;
   std::rotate(words.begin(), verb, verb + 1);
 
   for (std::string& word : words) {
@@ -32,7 +32,6 @@ bool arrange_net_words(std::vector<std::string>& words) {
     const bool is_short = word.size() > 3 && word[2] == '=';
     if (is_short && std::ranges::count(kFlagsWithValues, word.substr(0, 2)) != 0) word.erase(2, 1);
   }
-  return true;
 }
 
 }  // namespace warpfold::cli

@@ -6,8 +6,8 @@
 
 namespace warpfold::cli {
 
-/// False, with nothing changed, unless the verb is one for nets. That verb then comes first, since
-/// Bend also takes flags before it.
-bool arrange_net_words(std::vector<std::string>& words);
+/// Changes nothing unless the verb is one for nets. That verb then comes first, since Bend also
+/// takes flags before it.
+void arrange_net_words(std::vector<std::string>& words);
 
 }  // namespace warpfold::cli

@@ -162,8 +162,7 @@ void add_verb(const Command& program, const OpInfo& info) {
   Reduction& reduction = request->reduction;
   reduction.op = info.op;
 
-  const Command verb = program.verb(info.name, info.summary, "Operations");
-  if (!info.alias.empty()) verb.alias(info.alias);
+  const Command verb = program.verb(info.name, info.summary, "Operations", info.alias);
   verb.example(example_of(info));
   verb.arguments(
       "FILE", ".npy or .safetensors files, a checkpoint's index or folder, or - for standard input",
