@@ -19,8 +19,7 @@ struct Program {
   std::vector<Port> template_ports;
   uint64 late_rules = 0;
 
-  std::vector<Port> references;              ///< By definition.
-  std::vector<uint32> function_definitions;  ///< By function, one of the book's own.
+  std::vector<Port> references;  ///< By definition.
 
   Program();
 

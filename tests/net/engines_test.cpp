@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -250,18 +249,46 @@ TEST(Engines, ThreadsOverlapTheRoundsOfALoopThatOnlyAccumulates) {
     @waits1 = (n (a r)) & @count ~ (a (1 b)) & @waits ~ (n (b r))
     @main = r & @waits ~ (9 (0 a)) & @adds ~ (30 (a (* r))))");
   const Program program = fused_program(book, false);
-  std::set<std::string> detachable;
-  for (std::size_t index = 0; index < program.functions.size(); ++index) {
+  const auto detaches = [&](std::string_view name) {
+    const auto index = std::ranges::find(book.definitions, name, &Definition::name) -
+                       book.definitions.begin();  // A definition's function has its index.
+    bool found = false;
     for_each_expected(program, program.functions[index].start, [&](Instruction at) {
-      if (at.opcode() != Opcode::kCall || (at.detail() & kDetachable) == 0) return;
-      detachable.insert(book.definitions[program.function_definitions[index]].name);
+      found |= at.opcode() == Opcode::kCall && (at.detail() & kDetachable) != 0;
     });
-  }
-  EXPECT_THAT(detachable, ::testing::ElementsAre("adds"));
+    return found;
+  };
+  EXPECT_TRUE(detaches("adds"));
+  EXPECT_FALSE(detaches("waits"));
 
   const std::string expected = result_of(book, on(EngineKind::kReference));
   for (EngineKind engine : {EngineKind::kInterpreter, EngineKind::kNative}) {
     for (int threads : {2, 5}) EXPECT_EQ(result_of(book, on(engine, threads)), expected);
+  }
+}
+
+TEST(Engines, ALambdaThatIsPassedOnAndCopiedIsNeverBuilt) {
+  // `@scale ~ (k r)` applies `x * k + 1` to 0, nine times over.
+  const std::string text = R"(
+    @times = (?(((* (a a)) @times1) r) r)
+    @times1 = (n ({(a b) f} (a r))) & @times ~ (n (f (b r)))
+    @scale = (k r) & @times ~ (9 (($([*] $(k $([+1] b))) b) (0 r)))
+    @main = r & @scale ~ )";
+  for (const char* factor : {"2", "{2 3}", "*", "(a a)"}) {
+    const Book book = book_of(concat(text, "(", factor, " r)"));
+    for (EngineKind engine : kEngines) {
+      if (engine != EngineKind::kNative || factor[0] == '2') expect_agreement(book, on(engine), 0);
+    }
+  }
+  const Book book = book_of(text + "(2 r)");
+  const Program program = fused_program(book, false);
+  std::vector<uint32> reached = {2};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for_each_expected(program, program.functions[reached[next]].start, [&](Instruction at) {
+      EXPECT_NE(at.opcode(), Opcode::kNode);
+      const bool calls = at.opcode() == Opcode::kCall || at.opcode() == Opcode::kTailCall;
+      if (calls && std::ranges::count(reached, at.x()) == 0) reached.push_back(at.x());
+    });
   }
 }
 

@@ -12,7 +12,8 @@ namespace warpfold::net::lower {
 
 /// One function: a definition that meets `(leaf (leaf ... leaf))`. The last leaf is a result.
 struct Signature {
-  /// A leaf is one of these, or a reference that the function is specialised on.
+  /// A leaf is one of these, or a reference that the function is specialised on. A reference to a
+  /// piece stands for a Closure, whose captures are arguments.
   static constexpr Port kArgument = 0;
   static constexpr Port kResult = 8;
 

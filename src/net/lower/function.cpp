@@ -26,6 +26,33 @@ constexpr std::size_t kMostCallsInChains = 48;
 // A match gets cases for this many of the data types that it may be meant for.
 constexpr std::size_t kMostReadings = 4;
 
+// A callee is specialised on a lambda of up to this many nodes.
+constexpr std::size_t kMostNodesInClosure = 24;
+
+// In a recursion a closure may not grow, or each round would be a function of its own.
+std::size_t closure_limit(const Survey& survey, const Signature& own, uint32 callee) {
+  std::size_t largest = 0;
+  for (Port leaf : own.leaves) {
+    const Piece* piece = is_leaf(leaf) ? survey[definition_of(leaf)].piece : nullptr;
+    if (piece == nullptr) continue;
+    largest = std::max(largest, piece->net.nodes.size() - piece->arity.value_or(0));
+  }
+  const bool recurs = survey[own.definition].recursive && survey[callee].recursive;
+  return recurs && largest > 0 ? largest : kMostNodesInClosure;
+}
+
+// Returns the closure's lambda, with a new parameter for each capture.
+Term open_closure(Workshop& shop, Path& path, uint32 definition, std::vector<Term>& parameters) {
+  const Piece& piece = *shop.survey[definition].piece;
+  Term rest = path.net.add_copy(piece.net, definition, shop.program);
+  for (uint32 left = piece.arity.value_or(0); left > 0; --left) {
+    const SymbolicNode node = path.net.node(rest);
+    path.net.bind(node.left, parameters.emplace_back(path.add_value()));
+    rest = node.right;
+  }
+  return rest;
+}
+
 // Writes the kEnter, and returns the tree that the definition meets.
 Term begin(Workshop& shop, Path& path, const Signature& signature) {
   std::vector<Term> terms;
@@ -35,6 +62,8 @@ Term begin(Workshop& shop, Path& path, const Signature& signature) {
       terms.push_back(parameters.emplace_back(path.add_value()));
     } else if (leaf == Signature::kResult) {
       terms.push_back(path.results.emplace_back(path.net.add_wire()));
+    } else if (shop.survey[definition_of(leaf)].piece != nullptr) {
+      terms.push_back(open_closure(shop, path, definition_of(leaf), parameters));
     } else {
       terms.push_back(constant(leaf));
     }
@@ -48,10 +77,12 @@ Term begin(Workshop& shop, Path& path, const Signature& signature) {
 
 class Writer {
  public:
-  Writer(Workshop& shop, Library& library, Pieces& pieces, const Facts& own)
+  Writer(Workshop& shop, Library& library, Pieces& pieces, const Signature& signature,
+         const Facts& own)
       : shop_(shop),
         library_(library),
         pieces_(pieces),
+        signature_(signature),
         must_branch_(own.piece != nullptr),
         repeats_(own.recursive && own.mentions > 1) {}
 
@@ -287,10 +318,19 @@ class Writer {
     } else {
       signature.definition = definition_of(call.pair.head.value);
     }
+    std::vector<std::vector<Term>> captures(terms.size());
+    std::size_t room = call.sort == Call::kApply ? 0 : kMaxArguments / 2;
+    room -= std::min(room, terms.size());
     for (std::size_t index = 0; index < terms.size(); ++index) {
-      if (path.net.resolve(terms[index]).sort == Term::kWire) {
-        signature.leaves[index] = Signature::kResult;
-      }
+      Port& leaf = signature.leaves[index];
+      if (path.net.resolve(terms[index]).sort == Term::kWire) leaf = Signature::kResult;
+      if (leaf != Signature::kArgument || room == 0) continue;
+      std::optional<Closure> closure = pieces_.cut_closure(
+          path, terms[index], closure_limit(shop_.survey, signature_, signature.definition));
+      if (!closure || closure->captures.size() > room) continue;
+      room -= closure->captures.size();
+      leaf = closure->reference;
+      captures[index] = std::move(closure->captures);
     }
     std::optional<uint32> function;
     if (std::ranges::count(signature.leaves, Signature::kResult) <= kMaxResults) {
@@ -310,6 +350,8 @@ class Writer {
         chosen.receivers.push_back(terms[index]);
       } else if (signature.leaves[index] == Signature::kArgument) {
         chosen.arguments.push_back(path.build(terms[index]));
+      } else {
+        std::ranges::copy(captures[index], std::back_inserter(chosen.arguments));
       }
     }
     return chosen;
@@ -365,6 +407,7 @@ class Writer {
   Workshop& shop_;
   Library& library_;
   Pieces& pieces_;
+  const Signature& signature_;
   bool must_branch_;  // A piece was cut out for the sake of its first branch.
   bool repeats_;      // It is the head of a recursion, and so worth more code.
   int unfolded_branches_ = 0;
@@ -377,7 +420,8 @@ void write_function(Workshop& shop, Library& library, Pieces& pieces, const Sign
   Path path(shop);
   const Term tree = begin(shop, path, signature);
   path.unfold(signature.definition, tree);
-  Writer(shop, library, pieces, shop.survey[signature.definition]).write(std::move(path));
+  Writer(shop, library, pieces, signature, shop.survey[signature.definition])
+      .write(std::move(path));
 }
 
 void write_redex(Workshop& shop, const Signature& signature) {

@@ -88,7 +88,6 @@ Program fused_program(const Book& book, bool profile) {
     }
     program.functions.push_back({shop.start, program.at(shop.start).output_count(), shop.slot_count,
                                  class_of_frame(shop.slot_count)});
-    program.function_definitions.push_back(facts.origin);
     lower::mark_detachable_calls(program, index);
   }
 

@@ -88,7 +88,7 @@ class Path {
   uint32 next_slot_ = 0;
   std::vector<uint32> recursive_unfolded_;
   int64 node_allowance_ = 400;
-  int commutations_left_ = 64;
+  int commutations_left_ = 128;
 };
 
 }  // namespace warpfold::net::lower

@@ -81,12 +81,27 @@ std::optional<Pair> call_of(std::optional<uint32> definition, Term tree) {
   return Pair{constant(make_reference(*definition, false, 0)), tree};
 }
 
+// As opposed to a tuple, or to data in some encoding, which would only make more code.
+bool is_function(const SymbolicNet& net, Term term, const Survey& survey, std::size_t most_nodes) {
+  if (!net.is(term, Tag::kCon) || net.as_data(term, survey)) return false;
+  bool computes = net.node(term).left.sort == Term::kWire;
+  std::size_t nodes = 0;
+  net.walk(term, [&](Term part) {
+    nodes += part.sort == Term::kNode ? 1 : 0;
+    computes |= net.is(part, Tag::kOperator) || net.is(part, Tag::kSwitch);
+  });
+  return computes && nodes <= most_nodes && net.loose_wires(term).empty();
+}
+
+uint32 origin_of(const SymbolicNode& node, const Path& path, const Survey& survey) {
+  return node.definition == kNoDefinition ? path.current : survey[node.definition].origin;
+}
+
 }  // namespace
 
 std::optional<Pair> Pieces::cut_branch(Path& path, Pair branch) {
   const SymbolicNode node = path.net.node(branch.tree);
-  Cutter cutter(survey_, path.net,
-                node.definition == kNoDefinition ? path.current : survey_[node.definition].origin);
+  Cutter cutter(survey_, path.net, origin_of(node, path, survey_));
   Net& net = cutter.piece.net;
   const Tree arms = cutter.copy(node.left);
   const Tree result = net.add_wire();
@@ -117,8 +132,22 @@ std::optional<Pair> Pieces::cut_redexes(Path& path, const std::vector<Pair>& red
   return call_of(find_or_add(std::move(cutter.piece)), tree);
 }
 
+std::optional<Closure> Pieces::cut_closure(Path& path, Term term, std::size_t most_nodes) {
+  term = path.net.resolve(term);
+  if (!is_function(path.net, term, survey_, most_nodes)) return {};
+  Cutter cutter(survey_, path.net, origin_of(path.net.node(term), path, survey_));
+  cutter.piece.net.root = cutter.copy(term);
+  cutter.piece.arity = static_cast<uint32>(cutter.values.size());
+  cutter.connect(path.net, cutter.values, {});
+  const std::optional<uint32> definition = find_or_add(std::move(cutter.piece));
+  if (!definition) return {};
+  Closure closure = {make_reference(*definition, false, 0), {}};
+  for (const Cutter::Connection& value : cutter.values) closure.captures.push_back(value.outside);
+  return closure;
+}
+
 std::optional<uint32> Pieces::find_or_add(Piece piece) {
-  std::vector<uint32> key = {piece.origin, piece.arity.value_or(0)};
+  std::vector<uint32> key = {piece.origin, piece.arity.value_or(kMaxArguments)};
   for_each_tree(piece.net, [&](Tree tree) {
     key.insert(key.end(), {static_cast<uint32>(tree.kind), tree.value});
   });

@@ -9,6 +9,12 @@
 
 namespace warpfold::net::lower {
 
+/// A lambda that waits for nothing. Its definition is `(capture (capture ... lambda))`.
+struct Closure {
+  Port reference;
+  std::vector<Term> captures;
+};
+
 /// Each function returns a call that does what the part did, or nothing if the part has too many
 /// connections, or if too much has been cut out of its definition already.
 class Pieces {
@@ -21,6 +27,9 @@ class Pieces {
 
   /// For redexes whose loose wires are all results.
   std::optional<Pair> cut_redexes(Path& path, const std::vector<Pair>& redexes);
+
+  /// For an argument that is a small lambda, so that the callee can be specialised on it.
+  std::optional<Closure> cut_closure(Path& path, Term term, std::size_t most_nodes);
 
   /// The definition `(f f)`, which applies its first argument to the others.
   uint32 applier(uint32 origin);
