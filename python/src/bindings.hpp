@@ -8,6 +8,9 @@
 
 namespace warpfold::python {
 
+/// What `warpfold.torch` calls.
+void bind_aten(nb::module_& module);
+
 /// One function for each entry of `all_ops()`.
 void bind_operations(nb::module_& module);
 
@@ -22,6 +25,10 @@ void bind_reports(nb::module_& module);
 
 /// `tune_layout`, which `tune` calls.
 void bind_tuning(nb::module_& module);
+
+/// `reduce`, without the GIL where that pays. With `wait` it returns once the GPU has finished.
+void run_operation(const Call& call, const View& input, const Axes& axes,
+                   std::span<const View> outputs, const Options& options, bool wait = false);
 
 /// Describes the arrays of `out=` in `views`, whose types and shapes say what the call expects.
 /// `opened` receives what `Library::open` returns.

@@ -97,9 +97,7 @@ void add_function(nb::module_& module, std::string_view name, std::string_view s
   Definition& kept = definitions.emplace_front();
   kept.name = name;
   kept.documentation = concat(name, signature, "\n--\n\n", documentation);
-  kept.method = {kept.name.c_str(),
-                 reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
-                 METH_FASTCALL | METH_KEYWORDS, kept.documentation.c_str()};
+  kept.method = fast_method(kept.name.c_str(), function, kept.documentation.c_str());
   module.attr(kept.name.c_str()) =
       checked(PyCFunction_NewEx(&kept.method, module.ptr(), intern("warpfold").ptr()));
 }

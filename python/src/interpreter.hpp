@@ -72,6 +72,11 @@ void without_gil(const Work& work) {
 using FastFunction = PyObject* (*)(PyObject* module, PyObject* const* values, Py_ssize_t count,
                                    PyObject* names);
 
+inline PyMethodDef fast_method(const char* name, FastFunction function, const char* documentation) {
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
+          METH_FASTCALL | METH_KEYWORDS, documentation};
+}
+
 /// Adds a built-in function that parses its own arguments. `signature` is as in Python, without
 /// annotations: "(x, axis=None)".
 void add_function(nb::module_& module, std::string_view name, std::string_view signature,

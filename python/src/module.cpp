@@ -10,6 +10,7 @@ NB_MODULE(_native, module) {
   module.attr("VERSION") = to_python(version());
   module.def("add_nvrtc_directory",
              [](const nb::bytes& path) { gpu::add_nvrtc_directory(path.c_str()); });
+  bind_aten(module);
   bind_operations(module);
   bind_partial(module);
   bind_reduction(module);

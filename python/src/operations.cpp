@@ -52,21 +52,6 @@ nb::handle output_at(nb::handle out, std::size_t number) {
   return PyTuple_Check(out.ptr()) ? PyTuple_GET_ITEM(out.ptr(), number) : out;
 }
 
-void run(const Call& call, const View& input, const Axes& axes, std::span<const View> outputs,
-         const Options& options, bool wait) {
-  const auto work = [&] {
-    reduce(call.info.op, input, axes, outputs, options);
-    if (wait) synchronize(input.device, options.stream);
-  };
-  // Any GPU call may compile a kernel, or block on a full launch queue.
-  if (input.device.is_cuda() || element_count(input.shape) >= kElementsWorthReleasing ||
-      element_count(outputs.front().shape) >= kElementsWorthReleasing) {
-    without_gil(work);
-  } else {
-    work();
-  }
-}
-
 nb::object pack(const Operation& operation, std::span<nb::object> results) {
   if (results.size() == 1) return std::move(results.front());
   const nb::object items = checked(PyTuple_New(std::ssize(results)));
@@ -118,7 +103,7 @@ nb::object call_operation(const Operation& operation, const Arguments& arguments
   }
   if (out) open_outputs(call, library, arguments, views, results);
 
-  run(call, input, axes, views, options, staging.must_wait());
+  run_operation(call, input, axes, views, options, staging.must_wait());
 
   for (std::size_t number = 0; number < results.size(); ++number) {
     if (out) {
@@ -178,6 +163,21 @@ std::string documentation_of(const Operation& operation) {
 }
 
 }  // namespace
+
+void run_operation(const Call& call, const View& input, const Axes& axes,
+                   std::span<const View> outputs, const Options& options, bool wait) {
+  const auto work = [&] {
+    reduce(call.info.op, input, axes, outputs, options);
+    if (wait) synchronize(input.device, options.stream);
+  };
+  // Any GPU call may compile a kernel, or block on a full launch queue.
+  if (input.device.is_cuda() || element_count(input.shape) >= kElementsWorthReleasing ||
+      element_count(outputs.front().shape) >= kElementsWorthReleasing) {
+    without_gil(work);
+  } else {
+    work();
+  }
+}
 
 void open_outputs(const Call& call, const Library& library, const Arguments& arguments,
                   std::span<View> views, std::span<nb::object> opened) {

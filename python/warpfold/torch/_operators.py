@@ -9,16 +9,16 @@ import torch
 from torch import Tensor
 
 from ._gradients import DERIVATIVES, Derivative, Forward
-from ._kernels import KERNELS, aten_operator
+from ._kernels import NAMES, aten_operator, make_kernel
 
 _library: Any = torch.library.Library("warpfold", "DEF")  # type: ignore[no-untyped-call]
 
 
 class Operator:
-    """One entry of KERNELS, with the operator that runs it."""
+    """One of ATen's operators: its kernel, `run`, and the `overload` that dispatches to that."""
 
     def __init__(self, name: str) -> None:
-        self.kernel = KERNELS[name]
+        self.run = make_kernel(name, self._in_pytorch, overrides=False)
         self._aten = aten_operator(name)
         self._keeps_layout = "sort" in name
         schema = self._aten._schema
@@ -37,11 +37,6 @@ class Operator:
             self._register(DERIVATIVES[name])
         else:
             _library.impl(own_name, torch.library.fallthrough_kernel, "Autograd")
-
-    def run(self, x: Tensor, *arguments: Any) -> Any:
-        """The result, without a gradient. PyTorch answers, or raises, where the kernel will not."""
-        result = self.kernel.attempt(x, arguments, {})
-        return self._in_pytorch(x, *arguments) if result is None else result
 
     def _in_pytorch(self, x: Tensor, *arguments: Any) -> Any:
         result = self._aten(x, **dict(zip(self._names, arguments, strict=False)))
@@ -70,4 +65,4 @@ class Operator:
 # Only `enable` needs these; the functions reach their kernels by another overload, or not at all.
 _UNUSED = ("all", "all.dim", "any", "any.dim", "_safe_softmax")
 
-OPERATORS = {name: Operator(name) for name in KERNELS if name not in _UNUSED}
+OPERATORS = {name: Operator(name) for name in NAMES if name not in _UNUSED}

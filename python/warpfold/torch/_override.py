@@ -5,15 +5,17 @@ They stand in for the CPU and CUDA kernels of ATen's operators. That is below au
 """
 
 import collections
+import functools
+import itertools
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from ._kernels import KERNELS, Kernel, aten_operator, settings
-from ._rules import LOSSES, SMALL
+from warpfold import _torch
+
+from ._kernels import NAMES, aten_operator, make_kernel
 
 # ATen writes these in terms of other operators, and has no derivative of their own.
 _COMPOSITES = ("nanmean", "argsort.stable")
@@ -21,49 +23,13 @@ _COMPOSITES = ("nanmean", "argsort.stable")
 # A build for AMD's GPUs calls them CUDA too.
 _DISPATCH_KEYS = ("CPU", "CUDA") if torch.version.cuda else ("CPU",)
 
-
-class Tally:
-    """The calls of one operator since the process began."""
-
-    __slots__ = ("passed", "taken")
-
-    def __init__(self) -> None:
-        self.taken = 0
-        self.passed = 0
-
-
-TALLIES = {name: Tally() for name in KERNELS if name not in _COMPOSITES}
-
 # The dispatcher frees a kernel as soon as it is removed, even if another thread has entered it and
 # waits for the GIL. So the kernels of the latest overrides are kept.
 _retired: collections.deque[list[object]] = collections.deque(maxlen=256)
 
 
-def _router(
-    kernel: Kernel, loses: Callable[..., bool] | None, original: Callable[..., Any], tally: Tally
-) -> Callable[..., Any]:
-    attempt = kernel.attempt
-
-    def route(keys: object, x: Tensor, *arguments: Any, **keywords: Any) -> Any:
-        if (
-            loses is None
-            or x.numel() <= SMALL
-            or settings.always
-            or not loses(x, *arguments, **keywords)
-        ):
-            result = attempt(x, arguments, keywords)
-            if result is not None:
-                tally.taken += 1
-                return result
-        tally.passed += 1
-        return original(keys, x, *arguments, **keywords)
-
-    _hide_from_dynamo(route)
-    return route
-
-
 def _hide_from_dynamo(function: Callable[..., Any]) -> None:
-    # Dynamo would compile a kernel that the eager parts of a compiled function reach.
+    # Dynamo would compile the helpers of a kernel that a compiled function reaches eagerly.
     # `torch.compiler.disable` prevents that too, but with a wrapper that each call pays for.
     frames: Any = torch._C._dynamo.eval_frame
     skip = frames._FrameAction.SKIP
@@ -79,13 +45,15 @@ class Override:
                 f"enable: PyTorch {torch.__version__} cannot pass a call on to its own kernel; "
                 "install 2.9 or later, or call the functions of warpfold.torch"
             )
+        for helper in (_torch.require_memory, _torch.export, _torch.current_stream):
+            _hide_from_dynamo(helper)
         self._library: Any = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
         self._kernels: list[object] = []
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-                for name in TALLIES:
-                    for key in _DISPATCH_KEYS:
+                for name, key in itertools.product(NAMES, _DISPATCH_KEYS):
+                    if name not in _COMPOSITES:
                         self._register(name, key)
         except BaseException:
             self.remove()
@@ -93,10 +61,11 @@ class Override:
 
     def _register(self, name: str, key: str) -> None:
         operator = aten_operator(name)
-        original = torch.library.get_kernel(operator, key).call_boxed
-        loses = LOSSES.get(name) if key == "CPU" else None
-        route = _router(KERNELS[name], loses, original, TALLIES[name])
-        self._library.impl(operator, route, key, with_keyset=True, allow_override=True)
+        # No key lies below this one, so the set need not be converted for each call.
+        keys = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, key))
+        original = functools.partial(torch.library.get_kernel(operator, key).call_boxed, keys)
+        kernel = make_kernel(name, original, overrides=True)
+        self._library.impl(operator, kernel, key, allow_override=True)
         self._kernels.append(torch.library.get_kernel(operator, key))
 
     def remove(self) -> None:

@@ -5,8 +5,10 @@ import threading
 from collections import Counter
 from typing import NamedTuple, Self
 
-from ._kernels import settings, short_name
-from ._override import TALLIES, Override
+from warpfold import _native
+
+from ._kernels import short_name
+from ._override import Override
 
 
 class Counts(NamedTuple):
@@ -18,10 +20,9 @@ class Counts(NamedTuple):
 
 def _counts_so_far() -> Counts:
     counts = Counts(Counter(), Counter())
-    for name, tally in TALLIES.items():
-        if tally.taken or tally.passed:
-            counts.taken[short_name(name)] += tally.taken
-            counts.passed[short_name(name)] += tally.passed
+    for name, taken, passed in _native.aten_counts():
+        counts.taken[short_name(name)] += taken
+        counts.passed[short_name(name)] += passed
     return counts
 
 
@@ -69,8 +70,8 @@ os.register_at_fork(
 
 def _update() -> None:
     global _override
-    settings.invariant = any(scope._invariant for scope in _open)
-    settings.always = any(scope._always for scope in _open)
+    always = any(scope._always for scope in _open)
+    _native.set_aten_options(always, any(scope._invariant for scope in _open))
     if _override is not None and not _open:
         _override.remove()
         _override = None
