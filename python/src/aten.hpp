@@ -9,7 +9,7 @@
 
 namespace warpfold::python::aten {
 
-/// The arguments after the tensor, by ATen's names and with its defaults. Nothing has checked them.
+/// The arguments after the tensor, by ATen's names and with its defaults.
 struct Arguments {
   std::optional<Dims> dim;
   bool keepdim = false;
@@ -28,13 +28,13 @@ using Rule = bool (*)(const View& x, const Arguments& arguments);
 struct Operator {
   std::string_view name;  ///< As in `torch.ops.aten`, such as "max.dim".
   Op op;
-  Rule loses = nullptr;
+  Rule loses = nullptr;  ///< Only for an operator with one output.
   bool safe = false;
 };
 
 std::span<const Operator> all_operators();
 
-/// Whether the operator's rule leaves a call to PyTorch. `x` has at least one element.
+/// Whether the operator's rule leaves a call to PyTorch. `translate` must have accepted it.
 bool pytorch_is_as_fast(const Operator& entry, const View& x, const Arguments& arguments);
 
 /// The call of `reduce` that gives what an operator gives.
@@ -59,6 +59,7 @@ bool vector_norm(const View& x, const Arguments& arguments);
 bool extreme(const View& x, const Arguments& arguments);
 bool truth(const View& x, const Arguments& arguments);
 bool softmax(const View& x, const Arguments& arguments);
+bool log_softmax(const View& x, const Arguments& arguments);
 }  // namespace rules
 
 }  // namespace warpfold::python::aten

@@ -42,6 +42,7 @@ struct PyTorch {
   nb::object module = nb::module_::import_("torch");
   nb::object get_num_threads = module.attr("get_num_threads");
   nb::object refusal = import_from("warpfold._errors", "TypeError");
+  nb::object out_name = nb::make_tuple(intern("out"));
   nb::handle dtype_attribute = intern("dtype");
   std::array<nb::object, kAllDTypes.size()> dtypes;
 };
@@ -96,7 +97,8 @@ Reader reader_of(std::string_view parameter) {
 struct Kernel {
   const Operator& entry;
   nb::object fallback;
-  Tally* tally;  // Null for a function of warpfold.torch, which follows no rule either.
+  nb::object with_out;  // PyTorch's function, if it takes `out=`; otherwise None.
+  Tally* tally;         // Null for a function of warpfold.torch, which follows no rule either.
   std::vector<std::pair<std::string, Reader>> parameters{};  // After the tensor.
 };
 
@@ -105,13 +107,14 @@ struct Given {
   PyObject* const* values;
   Py_ssize_t count;
   PyObject* names;
+
+  Py_ssize_t total() const { return count + (names == nullptr ? 0 : PyTuple_GET_SIZE(names)); }
 };
 
 bool read_arguments(const Kernel& kernel, const Given& given, Arguments& arguments) {
   const auto& parameters = kernel.parameters;
   if (given.count < 1 || given.count - 1 > std::ssize(parameters)) return false;
-  const Py_ssize_t named = given.names == nullptr ? 0 : PyTuple_GET_SIZE(given.names);
-  for (Py_ssize_t number = 1; number < given.count + named; ++number) {
+  for (Py_ssize_t number = 1; number < given.total(); ++number) {
     const auto has_its_name = [&](const auto& parameter) {
       PyObject* name = PyTuple_GET_ITEM(given.names, number - given.count);
       return PyUnicode_CompareWithASCIIString(name, parameter.first.c_str()) == 0;
@@ -125,9 +128,13 @@ bool read_arguments(const Kernel& kernel, const Given& given, Arguments& argumen
   return true;
 }
 
-// `view` has the type, shape and device that the output is to have.
-nb::object make_output(const Call& call, const Library& library, const View& input, View& view) {
+// Allocates output `number`, and describes it in `view`.
+nb::object make_output(const Call& call, const Library& library, const View& input,
+                       const Translation& translation, int number, View& view) {
   const Op op = call.info.op;
+  view.dtype = translation.dtype.value_or(default_result_type(op, input.dtype, number));
+  view.shape = translation.shape;
+  view.device = input.device;
   // ATen's sorts keep the input's order of axes in memory, and compiled code relies on that.
   if ((op == Op::kSortWithIndex || op == Op::kArgsort) &&
       !is_true(call.input.attr("is_contiguous")())) {
@@ -159,18 +166,35 @@ nb::object compute(const Call& call, const Library& library, const View& input,
   std::array<nb::object, 2> results;
   const std::span outputs(storage.data(), call.info.outputs.size());
   for (int number = 0; number < std::ssize(outputs); ++number) {
-    View& view = outputs[number];
-    view.dtype = translation.dtype.value_or(default_result_type(call.info.op, input.dtype, number));
-    view.shape = translation.shape;
-    view.device = input.device;
-    results[number] = make_output(call, library, input, view);
+    results[number] = make_output(call, library, input, translation, number, outputs[number]);
   }
   run_operation(call, input, translation.axes, outputs, options);
   return outputs.size() == 1 ? std::move(results[0]) : nb::make_tuple(results[0], results[1]);
 }
 
-// Null for a call that is PyTorch's. No gradient is recorded.
-nb::object attempt(const Kernel& kernel, const Given& given) {
+// PyTorch's own functions parse arguments faster than `fallback` does, and release the GIL.
+// With `out=` they reach an overload that is still PyTorch's. Null if that refuses the call.
+nb::object pass_with_out(const Kernel& kernel, const Given& given, nb::object output) {
+  RankVector<PyObject*> values(given.values, given.values + given.total());
+  values.push_back(output.ptr());
+  const nb::object names = given.names == nullptr
+                               ? pytorch->out_name
+                               : checked(PySequence_Concat(given.names, pytorch->out_name.ptr()));
+  if (nb::steal(
+          PyObject_Vectorcall(kernel.with_out.ptr(), values.begin(), given.count, names.ptr()))) {
+    return output;
+  }
+  if (PyErr_ExceptionMatches(PyExc_RuntimeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  return {};
+}
+
+struct Outcome {
+  nb::object result;  // Null for a call that `fallback` must answer.
+  bool is_ours = false;
+};
+
+Outcome attempt(const Kernel& kernel, const Given& given) {
   Arguments arguments;
   if (!read_arguments(kernel, given, arguments)) return {};
   const Call call{info_of(kernel.entry.op), given.values[0], {}};
@@ -179,11 +203,15 @@ nb::object attempt(const Kernel& kernel, const Given& given) {
   View input;
   nb::object owner = library.open(call, call.input, Access::kRead, input);
   if (input.rank() == 0 || element_count(input.shape) == 0) return {};
-  const bool has_choice = kernel.tally != nullptr && !takes_always;
-  if (has_choice && pytorch_is_as_fast(kernel.entry, input, arguments)) return {};
-
   std::optional<Translation> translation = translate(kernel.entry, input, arguments);
   if (!translation) return {};
+
+  const bool has_choice = kernel.tally != nullptr && !takes_always;
+  if (has_choice && pytorch_is_as_fast(kernel.entry, input, arguments)) {
+    if (kernel.with_out.is_none()) return {};
+    View view;
+    return {pass_with_out(kernel, given, make_output(call, library, input, *translation, 0, view))};
+  }
   if (call.info.op == Op::kLogsumexp && !is_floating(input.dtype)) {
     translation->dtype = pytorch->find(pytorch->module.attr("get_default_dtype")());
   }
@@ -193,20 +221,20 @@ nb::object attempt(const Kernel& kernel, const Given& given) {
     const nb::object cast = owner.attr("to")((*pytorch)[*arguments.dtype]);
     owner = library.open(call, cast, Access::kRead, input);
   }
-  return compute(call, library, input, *translation);
+  return {compute(call, library, input, *translation), true};
 }
 
 nb::object serve(const Kernel& kernel, const Given& given) {
-  nb::object result;
+  Outcome outcome;
   try {
-    result = attempt(kernel, given);
+    outcome = attempt(kernel, given);
   } catch (const ValueError&) {  // PyTorch reports bad arguments, in its own words.
   } catch (const TypeError&) {
   } catch (const nb::python_error& error) {
     if (!error.matches(pytorch->refusal)) throw;
   }
-  if (kernel.tally != nullptr) ++(result ? kernel.tally->taken : kernel.tally->passed);
-  if (result) return result;
+  if (kernel.tally != nullptr) ++(outcome.is_ours ? kernel.tally->taken : kernel.tally->passed);
+  if (outcome.result) return std::move(outcome.result);
   return checked(
       PyObject_Vectorcall(kernel.fallback.ptr(), given.values, given.count, given.names));
 }
@@ -217,13 +245,14 @@ PyObject* enter(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObj
 }
 
 nb::object make_kernel(const nb::str& name, const nb::list& parameters, nb::object fallback,
-                       bool overrides) {
+                       nb::object with_out, bool overrides) {
   if (pytorch == nullptr) pytorch = new PyTorch;
   const auto operators = all_operators();
   const auto entry = std::ranges::find(operators, text_of(name), &Operator::name);
   if (entry == operators.end()) throw nb::key_error(name.c_str());
   Tally* const tally = overrides ? &tallies[entry - operators.begin()] : nullptr;
-  auto kernel = std::make_unique<Kernel>(Kernel{*entry, std::move(fallback), tally});
+  auto kernel =
+      std::make_unique<Kernel>(Kernel{*entry, std::move(fallback), std::move(with_out), tally});
   for (const nb::handle parameter : parameters) {
     kernel->parameters.emplace_back(text_of(parameter), reader_of(text_of(parameter)));
   }
@@ -250,7 +279,8 @@ void bind_aten(nb::module_& module) {
   nb::list names;
   for (const aten::Operator& entry : aten::all_operators()) names.append(to_python(entry.name));
   module.attr("ATEN_OPERATORS") = nb::tuple(names);
-  module.def("aten_kernel", aten::make_kernel);
+  module.def("aten_kernel", aten::make_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
   module.def("aten_counts", aten::counts);
   module.def("set_aten_options", [](bool always, bool invariant) {
     aten::takes_always = always;

@@ -33,7 +33,7 @@ constexpr Operator kOperators[] = {
     {"linalg_vector_norm", Op::kVectorNorm, rules::vector_norm},
     {"logsumexp", Op::kLogsumexp},
     {"_softmax", Op::kSoftmax, rules::softmax},
-    {"_log_softmax", Op::kLogSoftmax, rules::softmax},
+    {"_log_softmax", Op::kLogSoftmax, rules::log_softmax},
     {"_safe_softmax", Op::kSoftmax, nullptr, true},
     {"topk", Op::kTopk},
     {"sort.stable", Op::kSortWithIndex},

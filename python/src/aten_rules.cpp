@@ -20,6 +20,15 @@ constexpr std::int64_t kManyLines = 64;
 // From this length our 2-norm of a 16-bit row makes up for its fixed cost.
 constexpr std::int64_t kLongRow = 2048;
 
+// Up to this length our softmaxes have a kernel for short lines. Beyond it each output has a fixed
+// cost, which a float32 row and a log_softmax's column take these lengths to make up for.
+constexpr std::int64_t kShortLine = 64;
+constexpr std::int64_t kPaidRow = 96;
+constexpr std::int64_t kPaidColumn = 1024;
+
+// As kFewLines, for log_softmax.
+constexpr std::int64_t kFewLogLines = 12;
+
 // The elements of one output.
 struct Line {
   bool is_row = false;  // They are neighbours in memory.
@@ -93,7 +102,8 @@ bool vector_norm(const View& x, const Arguments& arguments) {
   if (order != 0 && order != 1 && order != 2) return false;  // PyTorch has quick loops for these.
   const auto [is_row, length] = line_of(x, arguments);
   if (order == 2 && is_half(x.dtype) && is_row && length >= kLongRow) return false;
-  return unless_short_rows(x, arguments);
+  const bool fills_a_vector = order != 0 && length == kVectorBytes / size_of(x.dtype);
+  return fills_a_vector || unless_short_rows(x, arguments);
 }
 
 bool extreme(const View& x, const Arguments& arguments) {
@@ -109,7 +119,17 @@ bool truth(const View& x, const Arguments& arguments) {
 
 bool softmax(const View& x, const Arguments& arguments) {
   // In float64 both spend their time on exponentials.
-  return x.dtype == DType::kFloat64 || on_few_lines(x, arguments);
+  if (x.dtype == DType::kFloat64 || on_few_lines(x, arguments)) return true;
+  const auto [is_row, length] = line_of(x, arguments);
+  return is_row && x.dtype == DType::kFloat32 && length > kShortLine && length < kPaidRow;
+}
+
+bool log_softmax(const View& x, const Arguments& arguments) {
+  const auto [is_row, length] = line_of(x, arguments);
+  // With fewer columns than this PyTorch's loop is scalar.
+  const bool is_wide = !is_row && x.shape.back() >= kVectorBytes / 4;
+  return softmax(x, arguments) ||
+         (is_wide && (length < kFewLogLines || (length > kShortLine && length <= kPaidColumn)));
 }
 
 }  // namespace rules

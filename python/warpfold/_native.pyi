@@ -133,7 +133,7 @@ add_nvrtc_directory: Callable[[bytes], None]
 tune_layout: Callable[[dict[str, object]], tuple[Any, ...]]
 define_reduction: Callable[[str, Callable[[str, str], object]], object]
 ATEN_OPERATORS: tuple[str, ...]
-aten_kernel: Callable[[str, list[str], Callable[..., Any], bool], Callable[..., Any]]
+aten_kernel: Callable[[str, list[str], Callable[..., Any], object, bool], Callable[..., Any]]
 aten_counts: Callable[[], list[tuple[str, int, int]]]
 set_aten_options: Callable[[bool, bool], None]
 

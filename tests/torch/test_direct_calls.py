@@ -208,6 +208,8 @@ def test_pytorchs_other_spellings(name, arguments, keywords):
         ("var", (0, True), {"correction": 1}),
         ("vector_norm", (), {"dtype": torch.float16}),
         ("vector_norm", ("fro",), {}),
+        ("vector_norm", (2j,), {}),
+        ("amax", ((0,) * 65,), {}),
         ("logsumexp", ((),), {}),
         ("softmax", (1.0,), {}),
         ("softmax", (0, torch.int32), {}),

@@ -12,7 +12,7 @@ torch = pytest.importorskip("torch")
 from torch.nn import functional  # noqa: E402
 
 import warpfold.torch  # noqa: E402
-from warpfold.torch import enable  # noqa: E402
+from warpfold.torch import _override, enable  # noqa: E402
 
 on_a_gpu = pytest.mark.parametrize(
     "device", [pytest.param("cuda", marks=pytest.mark.cuda)], indirect=True
@@ -105,6 +105,13 @@ def test_scopes_nest_overlap_and_end_on_an_exception():
         ("any", "bool", (65, 256), 1, True),
         ("softmax", "float32", (65, 256), 1, True),
         ("softmax", "float64", (65, 256), 1, False),
+        ("softmax", "float32", (256, 65), 1, False),
+        ("softmax", "bfloat16", (256, 65), 1, True),
+        ("softmax", "float32", (65, 256), 0, True),
+        ("log_softmax", "float32", (65, 256), 0, False),
+        ("log_softmax", "float32", (64, 512), 0, True),
+        ("log_softmax", "float32", (8, 4096), 0, False),
+        ("log_softmax", "float32", (64, 65, 4), 1, True),
     ],
 )
 def test_the_cpu_passes_on_what_pytorch_does_as_fast(name, dtype, shape, dim, taken):
@@ -115,6 +122,79 @@ def test_the_cpu_passes_on_what_pytorch_does_as_fast(name, dtype, shape, dim, ta
             actual = getattr(x, name)(dim)
         assert scope.counts == (({name: 1}, {}) if taken or always else ({}, {name: 1}))
         torch.testing.assert_close(actual, expected)
+
+
+def passed_on(x):
+    """A call of each operator that has a rule, on the side of it where PyTorch is as fast."""
+    bits = (x > 0).to(torch.uint8)
+    return [
+        *(getattr(x, name)() for name in ("sum", "mean", "nansum", "prod", "max", "min", "amax")),
+        *(getattr(x, name)(1, True) for name in ("sum", "mean", "nansum", "prod", "amax", "amin")),
+        *(test(*dim) for test in (bits.all, bits.any) for dim in ([], [0], [(0, 1)])),
+        x.sum((0,), dtype=x.dtype),
+        x.prod(0, dtype=torch.float32),
+        x.nansum(0, dtype=torch.float32),
+        torch.linalg.vector_norm(x, 1, 0, dtype=torch.float64),
+        x.softmax(0),
+        x.log_softmax(1),
+    ]
+
+
+class Tagged(torch.Tensor):
+    pass
+
+
+class Forwarding(torch.utils._python_dispatch.TorchDispatchMode):
+    def __torch_dispatch__(self, operator, types, arguments=(), keywords=None):
+        return operator(*arguments, **keywords or {})
+
+
+@pytest.mark.parametrize("kind", [torch.Tensor, Tagged])
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode, Forwarding])
+def test_a_call_that_is_passed_on_gives_pytorchs_own_bits(kind, mode):
+    x = (1 + normal(200, 100, dtype=torch.float64) / 1000).t().as_subclass(kind).requires_grad_()
+
+    def work():
+        with mode():
+            return passed_on(x)
+
+    expected = work()
+    with enable() as scope:
+        actual = work()
+    assert not scope.counts.taken and scope.counts.passed.total() >= len(expected)
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert (type(ours), ours.requires_grad) == (type(theirs), theirs.requires_grad)
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
+
+
+def test_a_rule_passes_a_call_on_by_out_which_releases_the_gil(monkeypatch):
+    kept, make = [], _override.make_kernel
+
+    def watched(name, fallback, **options):
+        return make(name, lambda *x, **more: kept.append(name) or fallback(*x, **more), **options)
+
+    monkeypatch.setattr(_override, "make_kernel", watched)
+    with enable():
+        passed_on(normal(100, 200, dtype=torch.float64).requires_grad_())
+    assert kept == ["prod"]
+
+
+@pytest.mark.skipif(torch.__version__ < "2.10", reason="helpers in Python describe its tensors")
+def test_no_python_code_runs_in_a_call(device):
+    x, frames = normal(200, 100, device=device), []
+    complex_x = x.to(torch.complex64)
+
+    def work():
+        return x.argmax(1), x.var(0, correction=2), x.t().sort(), x.sum(1), complex_x.sum(1)
+
+    with enable() as scope:
+        work()
+        sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code))
+        try:
+            work()
+        finally:
+            sys.setprofile(None)
+    assert frames == [work.__code__] and scope.counts.taken["var"] == 2
 
 
 def test_a_rule_leaves_a_bad_axis_for_pytorch_to_report():

@@ -26,6 +26,13 @@ def short_name(name: str) -> str:
     return name.partition(".")[0].lstrip("_")
 
 
+def _with_out(name: str) -> object:
+    # Only calls that a rule leaves to PyTorch go this way. The product of all has no `out=`.
+    if name == "linalg_vector_norm":
+        return torch.linalg.vector_norm
+    return None if name == "prod" else getattr(torch, name.partition(".")[0], None)
+
+
 def make_kernel(name: str, fallback: Callable[..., Any], *, overrides: bool) -> Callable[..., Any]:
     """A function with the operator's parameters and results, which records no gradient.
 
@@ -34,4 +41,4 @@ def make_kernel(name: str, fallback: Callable[..., Any], *, overrides: bool) -> 
     counts its calls.
     """
     parameters = [argument.name for argument in aten_operator(name)._schema.arguments[1:]]
-    return _native.aten_kernel(name, parameters, fallback, overrides)
+    return _native.aten_kernel(name, parameters, fallback, _with_out(name), overrides)
