@@ -56,7 +56,8 @@ bool keeps_type(const View& x, const Arguments& arguments) {
 
 bool unless_short_rows(const View& x, const Arguments& arguments) {
   const auto [is_row, length] = line_of(x, arguments);
-  return !is_row || length > kVectorBytes / std::max(size_of(x.dtype), 4);
+  const std::int64_t full = kVectorBytes / std::max(size_of(x.dtype), 4);
+  return !is_row || length > full || (length == full && x.dtype == DType::kFloat64);
 }
 
 bool on_few_lines(const View& x, const Arguments& arguments) {

@@ -91,6 +91,10 @@ def test_scopes_nest_overlap_and_end_on_an_exception():
         ("sum", "float32", (65, 256), 1, False),
         ("sum", "float32", (2048, 16), -1, True),
         ("sum", "float32", (16, 2048), 0, False),
+        ("sum", "float64", (4096, 7), 1, True),
+        ("sum", "float64", (4096, 8), 1, False),
+        ("linalg_vector_norm", "float32", (2048, 15), 1, True),
+        ("linalg_vector_norm", "float32", (2048, 16), 1, False),
         ("sum", "bfloat16", (65, 256), 1, True),
         ("sum", "bfloat16", (256, 128), 0, False),
         ("mean", "float16", (256, 128), 0, True),
@@ -116,10 +120,11 @@ def test_scopes_nest_overlap_and_end_on_an_exception():
 )
 def test_the_cpu_passes_on_what_pytorch_does_as_fast(name, dtype, shape, dim, taken):
     x = (normal(*shape) > 0).to(getattr(torch, dtype))
-    expected = getattr(x, name)(dim)
+    function = getattr(torch._C._linalg if "linalg" in name else torch, name)
+    expected = function(x, dim=dim)
     for always in (False, True):
         with enable(always=always) as scope:
-            actual = getattr(x, name)(dim)
+            actual = function(x, dim=dim)
         assert scope.counts == (({name: 1}, {}) if taken or always else ({}, {name: 1}))
         torch.testing.assert_close(actual, expected)
 
