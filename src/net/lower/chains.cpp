@@ -84,6 +84,8 @@ class ChainFinder {
         node.tag == Tag::kCon && !branches && reader_.looks_like_argument(node.left);
     const bool has_operand = branches || applies || node.tag == Tag::kOperator;
     if (has_operand && !is_at_hand(node.left)) return false;
+    // Compiled code is fast only if `a ~ $([+] $(b r))` stays in one piece.
+    if (net_.binary_operator(node) != 0 && !is_at_hand(net_.node(node.right).left)) return false;
 
     // The arms of a branch take the rest of the spine.
     std::vector<Term> spine;

@@ -161,10 +161,8 @@ void Path::operate(Term first, Term tree) {
     return operate(first, net.add_node(node));
   }
   Header header = {Opcode::kOperate};
-  if (node.left.is_number() && kind_of(number) == NumberKind::kSymbol &&
-      is_operator(static_cast<NumberKind>(payload_of(number))) &&
-      net.is(node.right, Tag::kOperator)) {
-    header = {Opcode::kBinary, payload_of(number)};
+  if (const uint32 named = net.binary_operator(node); named != 0) {
+    header = {Opcode::kBinary, named};
     node = net.node(node.right);
   }
   if (node.left.sort == Term::kWire) {

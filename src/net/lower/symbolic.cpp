@@ -55,6 +55,16 @@ SymbolicNode SymbolicNet::node(Term term) const {
   return node;
 }
 
+uint32 SymbolicNet::binary_operator(const SymbolicNode& node) const {
+  if (node.tag != Tag::kOperator || !node.left.is_number() || !is(node.right, Tag::kOperator)) {
+    return 0;
+  }
+  const Number symbol = number_in(node.left.value);
+  const bool names_one = kind_of(symbol) == NumberKind::kSymbol &&
+                         is_operator(static_cast<NumberKind>(payload_of(symbol)));
+  return names_one ? payload_of(symbol) : 0;
+}
+
 Term SymbolicNet::rightmost(Term term) const {
   for (term = resolve(term); is(term, Tag::kCon);) term = resolve(nodes_[term.value].right);
   return term;

@@ -63,6 +63,9 @@ class SymbolicNet {
     return term.sort == Term::kNode && nodes_[term.value].tag == tag;
   }
 
+  /// The operator of `$([op] $(b r))`, or zero for any other node.
+  uint32 binary_operator(const SymbolicNode& node) const;
+
   /// The first term down the right side that is not a CON node.
   Term rightmost(Term term) const;
 
