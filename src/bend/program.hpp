@@ -63,7 +63,7 @@ struct InlineNet {
 enum class Origin : std::uint8_t {
   kWritten,      ///< By the user or in the prelude.
   kConstructor,  ///< A constructor or its tag.
-  kLifted,       ///< From a `fold`, a `bend` or a local definition.
+  kLifted,       ///< From a `fold`, a `bend` or a function that must keep a name.
   kFloated,      ///< A closed subterm: `f__C0`.
 };
 

@@ -66,6 +66,9 @@ TEST(PassErrors, OfNames) {
        "1:35: error: unknown name 'xs.hed'; did you mean 'xs.head'?"},
       {"main = bend n = 0 { when n: 1; else: (fork 1) }",
        "1:39: error: unknown name 'fork'; it exists only in the 'when' arm of a 'bend'"},
+      {"def f(x):\n  if x:\n    y = 1\n    z = 2\n  else:\n    z = 3\n  return y\nmain = f",
+       "7:10: error: unknown name 'y'; it is bound only in an inner block, and of the names that "
+       "branches assign only the last is visible after them"},
       {"main = (wrap 1)", "1:9: error: unknown name 'wrap'; it exists only inside a 'with' block"},
       {"main = with Tree { (wrap 1) }",
        "1:21: error: unknown name 'wrap'; it needs a definition named 'Tree/wrap'"},
@@ -184,6 +187,10 @@ TEST(Warnings, HaveTheirTextAndPlace) {
        "1:1: error: 'f' and 'g' call each other at once, which never ends; put the call in an arm "
        "of an 'if', 'switch' or 'match' [recursion-cycle]"},
   });
+}
+
+TEST(Warnings, KnowThatABlockUsesItsBind) {
+  EXPECT_EQ(messages_of("Id/bind x k = ((undefer k) x)\nmain = with Id { ask x = 1; x }"), "");
 }
 
 TEST(Warnings, FollowTheirLevels) {

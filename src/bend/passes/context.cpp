@@ -114,7 +114,8 @@ net::DefinitionGraph find_references(const Program& program, const DefinitionInd
       continue;
     }
     for_each_term(definition.body, [&](const Term& term) {
-      if (term.kind == TermKind::kReference) add(term.name);
+      // An `ask` holds the name of its `bind`.
+      if (term.kind == TermKind::kReference || term.kind == TermKind::kAsk) add(term.name);
     });
   }
   return graph;

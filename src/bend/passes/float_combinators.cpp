@@ -14,6 +14,8 @@ struct Summary {
   std::int64_t free = 0;       ///< Uses less binders. Variables are linear, so none is negative.
   std::uint64_t unscoped = 0;  ///< Each end of an unscoped variable toggles a hash of its id.
   bool recurs = false;         ///< It refers to a definition that leads back to its own.
+  bool copies = false;
+  bool calculates = false;
 
   bool is_closed() const { return free == 0 && unscoped == 0; }
 
@@ -21,6 +23,8 @@ struct Summary {
     size += other.size;
     free += other.free;
     recurs |= other.recurs;
+    copies |= other.copies;
+    calculates |= other.calculates;
     unscoped ^= other.unscoped;
   }
 };
@@ -35,6 +39,8 @@ std::uint64_t mix(std::uint64_t id) {
 Summary summarise(const Term& term) {
   Summary summary;
   const auto parts = static_cast<std::int64_t>(term.parts.size());
+  summary.copies = term.pattern.kind == PatternKind::kSuperposition;
+  summary.calculates = term.kind == TermKind::kOperation || term.kind == TermKind::kSwitch;
   if (term.kind == TermKind::kVariable) summary.free = 1;
   if (term.kind == TermKind::kUnscoped) summary.unscoped = mix(term.id);
   if (term.kind == TermKind::kSwitch) summary.size = 2;
@@ -52,6 +58,11 @@ struct Child {
   Term** slot = nullptr;
   Summary summary{};
   bool is_copied = false;
+
+  /// A function that copies a number, such as `λx (* x x)`, can itself be copied only by name.
+  bool needs_name() const {
+    return is_copied && (*slot)->kind == TermKind::kLambda && summary.copies && summary.calculates;
+  }
 };
 
 class Floater {
@@ -137,7 +148,7 @@ class Floater {
     for (const Child& child : children) {
       if (!may_float(child)) continue;
       const bool too_large = (summary.is_closed() ? summary.size : definition_size_) > kSizeAim;
-      if (!float_if_needed(*child.slot, too_large)) continue;
+      if (!float_if_needed(child, too_large)) continue;
       summary.size -= child.summary.size;
       definition_size_ -= child.summary.size;
     }
@@ -147,17 +158,22 @@ class Floater {
   // Unless it is delayed to end a recursion, a computation runs before its result is copied.
   bool may_float(const Child& child) const {
     if (!child.summary.is_closed() || child.summary.size == 0) return false;
+    // What the entry point returns must not stay folded.
+    if (definition_->name == context_.entry) return child.needs_name();
     return child.summary.recurs || !child.is_copied || !is_computation(context_, **child.slot);
   }
 
-  bool float_if_needed(Term*& slot, bool too_large) {
+  bool float_if_needed(const Child& child, bool too_large) {
+    Term*& slot = *child.slot;
     const bool harmless = is_harmless(*slot);
     if (harmless && !too_large) {
       known_harmless_.insert(slot);
       return false;
     }
     const std::string name = definition_->name + "__C" + std::to_string(float_count_++);
-    context_.add_part_of(*definition_, name, Origin::kFloated, slot);
+    // The entry point takes back what is only floated.
+    context_.add_part_of(*definition_, name,
+                         child.needs_name() ? Origin::kLifted : Origin::kFloated, slot);
     harmless_definitions_[name] = harmless;
     slot = context_.terms.reference(name, slot->span);
     return true;
@@ -180,7 +196,7 @@ void float_combinators(Context& context) {
   context.for_each_body([&](const Definition& definition) {
     const bool is_own =
         definition.origin == Origin::kWritten || definition.origin == Origin::kLifted;
-    if (is_own && definition.name != context.entry) floater.run(definition);
+    if (is_own) floater.run(definition);
   });
 }
 

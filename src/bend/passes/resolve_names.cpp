@@ -142,6 +142,11 @@ class Resolver {
     const bool extends_local =
         mark != std::string::npos && mark + 1 < name.size() && is_local(head);
 
+    if (!extends_local && locals_.contains(name)) {
+      return "; it is bound only in an inner block, and of the names that branches assign only the "
+             "last is visible after them";
+    }
+
     // Every short name is near every other, so those are only compared with variables.
     std::vector<std::string_view> names;
     if (name.size() > 2 && !extends_local) names = context_.value_names(scope_);
