@@ -101,6 +101,8 @@ TEST(Passes, KeepTheMeaningOfEachForm) {
 TEST(Passes, LetAFunctionThatCopiesBeCopied) {
   EXPECT_EQ(value_of("square x = (* x x)\nboth f = ((f 2), (f 3))\nmain = (both square)"), "(4 9)");
   EXPECT_EQ(value_of("both f = ((f 2), (f 3))\nmain = (both @x (* x x))"), "(4 9)");
+  EXPECT_EQ(value_of("both f = ((f 2), (f 3))\ng x y = (* x (+ x y))\nmain = (both @x (g x 1))"),
+            "(6 12)");
   EXPECT_EQ(value_of("main = let f = @x (* x x); (+ (f 3) (f 4))"), "25");
   EXPECT_THAT(value_of("two = {1 2}\nboth f = ((+ f 1), (+ f 2))\nmain = (both two)"),
               HasSubstr("unsafe"));

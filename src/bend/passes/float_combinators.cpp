@@ -15,7 +15,7 @@ struct Summary {
   std::uint64_t unscoped = 0;  ///< Each end of an unscoped variable toggles a hash of its id.
   bool recurs = false;         ///< It refers to a definition that leads back to its own.
   bool copies = false;
-  bool calculates = false;
+  bool calculates = false;  ///< Unlike a Church numeral, which may rely on copies that meet.
 
   bool is_closed() const { return free == 0 && unscoped == 0; }
 
@@ -144,6 +144,11 @@ class Floater {
     for (Child& child : children) {
       child.summary = visit(**child.slot);
       summary.add(child.summary);
+      // A variable goes to a definition that copies.
+      if (child.is_copied && !child.summary.is_closed() && body->kind == TermKind::kApply &&
+          body->parts[0]->kind == TermKind::kReference) {
+        summary.copies = summary.calculates = true;
+      }
     }
     for (const Child& child : children) {
       if (!may_float(child)) continue;
