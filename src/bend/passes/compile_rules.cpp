@@ -347,7 +347,7 @@ class RuleCompiler {
     const Span& span = cell.pattern->span;
     Term* rest = terms_.make(TermKind::kString, span);
     for (std::size_t i = cell.skipped; i < cell.pattern->parts.size(); ++i) {
-      rest->text += cell.pattern->parts[i].number;
+      rest->text += static_cast<char32_t>(cell.pattern->parts[i].number);
     }
     Term* equal = terms_.apply(terms_.reference(std::string(kStringEquals), span),
                                {terms_.variable(value), rest}, span);

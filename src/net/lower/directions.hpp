@@ -9,7 +9,6 @@
 #include <map>
 #include <memory>
 #include <unordered_map>
-
 #include <vector>
 
 #include "net/lower/cases.hpp"
