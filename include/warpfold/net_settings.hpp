@@ -79,8 +79,10 @@ struct DefinitionProfile {
 };
 
 struct Statistics {
-  std::string engine;  ///< "reference", "interpreter", "native" or "cuda": the one that ran last.
-  std::string note;    ///< Why a faster one did not run, if one was wanted.
+  /// "cuda" if that was asked for or did most of the work. Otherwise the last to run of
+  /// "reference", "interpreter" and "native".
+  std::string engine;
+  std::string note;  ///< Why a faster one did not run, if one was wanted.
   int workers = 1;
 
   double seconds = 0;          ///< Of reduction alone.

@@ -42,7 +42,6 @@ enum class FunctionAttribute : unsigned {
 enum class LaunchAttributeId : unsigned { kClusterDimension = 4, kProgrammaticSerialization = 6 };
 enum class CaptureMode : unsigned { kGlobal = 0, kThreadLocal = 1, kRelaxed = 2 };
 enum class CaptureStatus : unsigned { kNone = 0, kActive = 1, kInvalidated = 2 };
-enum class Limit : unsigned { kStackBytes = 0 };
 enum class PoolAttribute : unsigned { kReleaseThreshold = 4 };
 
 inline constexpr unsigned kStreamNonBlocking = 1;
@@ -103,11 +102,10 @@ using GetProcAddress = Result (*)(const char*, void**, int, std::uint64_t, unsig
   X(cuCtxGetCurrent, 4000, Context*)                                                              \
   X(cuCtxPushCurrent, 4000, Context)                                                              \
   X(cuCtxPopCurrent, 4000, Context*)                                                              \
-  X(cuCtxGetLimit, 3010, std::size_t*, Limit)                                                     \
-  X(cuCtxSetLimit, 3010, Limit, std::size_t)                                                      \
   X(cuLibraryLoadData, 12000, Library*, const void*, unsigned*, void**, unsigned, unsigned*,      \
     void**, unsigned)                                                                             \
   X(cuLibraryGetKernel, 12000, LibraryKernel*, Library, const char*)                              \
+  X(cuLibraryGetGlobal, 12000, Address*, std::size_t*, Library, const char*)                      \
   X(cuKernelGetFunction, 12000, Function*, LibraryKernel)                                         \
   X(cuFuncGetAttribute, 2020, int*, FunctionAttribute, Function)                                  \
   X(cuFuncSetAttribute, 9000, Function, FunctionAttribute, int)                                   \

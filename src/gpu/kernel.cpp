@@ -17,6 +17,7 @@ namespace warpfold::gpu {
 struct Kernel {
   std::string name;
   cu::Context context = nullptr;
+  cu::Library library = nullptr;
   cu::Function function = nullptr;
   bool can_launch_early = false;
 
@@ -78,6 +79,7 @@ void load(int device, const KernelSource& source, Cancel cancel, Kernel& kernel)
   check(api.cuLibraryGetKernel(&handle, library, source.name.c_str()), action);
   cu::Function function = nullptr;
   check(api.cuKernelGetFunction(&function, handle), action);
+  kernel.library = library;
   describe(device, source.name, function, limits.architecture, kernel);
 }
 
@@ -149,6 +151,15 @@ void launch(const Kernel& kernel, const LaunchShape& shape, const void* argument
   const cu::Result result =
       driver().cuLaunchKernelEx(&config, kernel.function, &parameter, nullptr);
   if (result != cu::Result::kSuccess) throw_launch_error(result, kernel, shape);
+}
+
+void* find_variable(const Kernel& kernel, const char* name) {
+  const RelaxedCapture relaxed;
+  const ContextScope scope(kernel.context);
+  cu::Address address = 0;
+  check(driver().cuLibraryGetGlobal(&address, nullptr, kernel.library, name),
+        concat("find '", name, "' in kernel '", kernel.name, "'"));
+  return cu::pointer_to(address);
 }
 
 KernelUsage usage_of(const Kernel& kernel, const LaunchShape& shape) {

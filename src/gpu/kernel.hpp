@@ -51,6 +51,9 @@ const Kernel& adopt_kernel(int device, const std::string& name, void* function, 
 /// context is the same afterwards.
 void launch(const Kernel& kernel, const LaunchShape& shape, const void* arguments, Stream stream);
 
+/// The card's address of an `extern "C"` variable of a kernel from `load_kernel`.
+void* find_variable(const Kernel& kernel, const char* name);
+
 KernelUsage usage_of(const Kernel& kernel, const LaunchShape& shape);
 
 /// The `blocks_per_multiprocessor` of a kernel whose blocks always have the same shape. Only the

@@ -55,8 +55,8 @@ Port refill_on_host(Worker& worker, uint32 size_class) {
   return first;
 }
 
-constexpr Services kServices = {refill_on_host, step_link, step_copy, step_operate,
-                                step_apply,     resume,    suspend};
+constexpr Services kServices = {refill_on_host, step_link,  step_erase, step_copy,
+                                step_operate,   step_apply, resume,     suspend};
 
 }  // namespace
 

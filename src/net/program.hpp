@@ -25,6 +25,7 @@ struct Program {
 
   Code code() const;
   Instruction at(uint32 position) const { return {words.data() + position}; }
+  uint32 position(Instruction at) const { return static_cast<uint32>(at.words - words.data()); }
 
   /// The port of a tree that is a reference, a number or the eraser.
   Port leaf(Tree tree) const;

@@ -1,4 +1,6 @@
 // The entry points of the stand-in for the CUDA driver. One lock covers them all.
+#include <dlfcn.h>
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -90,19 +92,6 @@ void cuCtxPopCurrent(const Card** context) {
   context_stack().pop_back();
 }
 
-// It is only remembered: a fiber's stack has one size.
-std::size_t& stack_limit() {
-  static std::map<int, std::size_t> limits;
-  return limits.try_emplace(current_device(), 1024).first->second;
-}
-
-void cuCtxGetLimit(std::size_t* value, cu::Limit /*limit*/) { *value = stack_limit(); }
-
-void cuCtxSetLimit(cu::Limit /*limit*/, std::size_t value) {
-  forbid_during_capture();
-  stack_limit() = value;
-}
-
 // Kernels.
 
 void cuLibraryLoadData(Function** library, const void* image, unsigned*, void**, unsigned,
@@ -115,6 +104,12 @@ void cuLibraryGetKernel(Function** kernel, Function* library, const char* name) 
   require(library->entry != nullptr && std::strcmp(library->entry->name, name) == 0,
           Code::kNotFound, "named symbol not found");
   *kernel = library;
+}
+
+void cuLibraryGetGlobal(void** address, std::size_t* /*bytes*/, Function* library,
+                        const char* name) {
+  *address = dlsym(library->library, name);
+  require(*address != nullptr, Code::kNotFound, "named symbol not found");
 }
 
 void cuKernelGetFunction(Function** function, Function* kernel) {

@@ -76,6 +76,7 @@ Function* load_image(const void* image) {
 
   Function& function = functions.emplace_back();
   function.entry = static_cast<const Entry*>(dlsym(library, "warpfold_emulator_entry"));
+  function.library = library;
   function.architecture = static_cast<int>(header.architecture);
   return &function;
 }

@@ -9,6 +9,7 @@ namespace warpfold::emulator {
 /// Serves as library, kernel and function alike.
 struct Function {
   const Entry* entry = nullptr;  ///< Null if the source did not define its kernel.
+  void* library = nullptr;
   int architecture = 0;
   int device = -1;
   int allowed_shared_bytes = 48 << 10;

@@ -8,6 +8,7 @@
 // The names are CUDA's.
 // NOLINTBEGIN
 #define __global__
+#define __constant__ __attribute__((visibility("default")))
 #define __device__
 #define __host__
 #define __grid_constant__
@@ -94,7 +95,7 @@ inline void warpfold_host_exit_thread() { wfe::host->exit_thread(); }
 }
 
 inline void __trap() { wfe::host->fail("__trap() was called"); }
-inline long long clock64() { return wfe::clocks[threadIdx.x] += 64; }
+inline long long clock64() { return wfe::clocks[threadIdx.x] += 512; }
 inline void __nanosleep(unsigned nanoseconds) {
   wfe::clocks[threadIdx.x] += 8LL * nanoseconds;
   wfe::host->yield();

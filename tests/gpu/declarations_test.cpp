@@ -95,7 +95,6 @@ TEST(Declarations, Constants) {
   EXPECT_SAME(cu::CaptureStatus::kActive, CU_STREAM_CAPTURE_STATUS_ACTIVE);
   EXPECT_SAME(cu::CaptureStatus::kInvalidated, CU_STREAM_CAPTURE_STATUS_INVALIDATED);
   EXPECT_SAME(cu::PoolAttribute::kReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
-  EXPECT_SAME(cu::Limit::kStackBytes, CU_LIMIT_STACK_SIZE);
   EXPECT_SAME(cu::kStreamNonBlocking, CU_STREAM_NON_BLOCKING);
   EXPECT_SAME(cu::kUserObjectNoDestructorSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
   EXPECT_SAME(cu::kGraphUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE);

@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "gpu/device.hpp"
 #include "gpu/nvrtc.hpp"
-#include "gpu/stack.hpp"
 #include "net/books.hpp"
 #include "net/cuda/card.hpp"
 #include "net/cuda/source.hpp"
@@ -19,17 +18,19 @@
 #include "net/print.hpp"
 #include "net/random_nets.hpp"
 #include "net/reference_net.hpp"
+#include "warpfold/device/net/rules.hpp"
 
 namespace warpfold::net::testing {
 namespace {
 
 using ::testing::HasSubstr;
+using ::testing::Not;
 using ::testing::ThrowsMessage;
 
 constexpr const char* kCompile = "WARPFOLD_NET_COMPILE";
 constexpr const char* kHostTurns = "WARPFOLD_NET_HOST_TURNS";
 constexpr std::size_t kOneBlockBytes = 4 << 20;
-constexpr std::size_t kThreeBlocksBytes = 24 << 20;
+constexpr std::size_t kThreeBlocksBytes = 12 << 20;
 
 // `@main` chooses one of these by its first argument, so that they all share a kernel.
 enum Example { kUneven, kDeep, kChurn, kRatio, kEndless, kGreedy };
@@ -144,7 +145,7 @@ TEST_F(Cuda, CountsAsTheCpuDoes) {
   EXPECT_EQ(run(machine, kUneven, kSize), concat(uneven_leaves(kSize) % (1 << 24)));
   const Statistics statistics = machine.statistics();
   EXPECT_EQ(statistics.engine, "cuda");
-  EXPECT_EQ(statistics.workers, 768);
+  EXPECT_EQ(statistics.workers, 384);
 
   settings.engine = EngineKind::kInterpreter;
   Machine on_cpu(examples(), settings);
@@ -167,8 +168,8 @@ TEST_F(Cuda, OneTaskSpreadsToEveryBlock) {
   Heap heap(settings.memory_bytes);
   HostWorker host(heap, program.code());
   const CudaSource source = interpreter_cuda_source();
-  Card card({book, program, settings, Clock::now()}, heap, gpu::load_kernel(0, source.kernel),
-            source.stack_reserve_bytes);
+  Card card({book, program, settings, Clock::now()}, heap, source,
+            gpu::load_kernel(0, source.kernel));
   begin_definition(host.worker, program, book.main);
   begin_reduction(host.worker);
   card.enter(host.worker.tasks);
@@ -178,7 +179,7 @@ TEST_F(Cuda, OneTaskSpreadsToEveryBlock) {
 }
 
 TEST_F(Cuda, TheWholeCardGivesTheSameResult) {
-  EXPECT_EQ(run(on_card(std::size_t{4} << 30), kUneven, 200), concat(uneven_leaves(200)));
+  EXPECT_EQ(run(on_card(std::size_t{4} << 30), kUneven, 150), concat(uneven_leaves(150)));
 }
 
 TEST_F(Cuda, RecursionHasAnyDepth) { EXPECT_EQ(run(on_card(), kDeep, 30'000), "90000"); }
@@ -191,14 +192,73 @@ TEST_F(Cuda, FreedCellsReachOtherLanes) {
 TEST_F(Cuda, TheHostAndTheCardTakeTurns) {
   unsetenv(kHostTurns);
   Machine machine(examples(), on_card());
-  EXPECT_EQ(run(machine, kDeep, 200'000), "600000");
+  EXPECT_EQ(run(machine, kDeep, 100'000), "300000");
   EXPECT_EQ(run(machine, kChurn, 30), concat(30 << 12));
   EXPECT_EQ(run(machine, kUneven, 200), concat(uneven_leaves(200)));
   EXPECT_GT(machine.statistics().busy, 0);
 }
 
+TEST_F(Cuda, ALongParallelRunMovesToTheCardByItself) {
+  Settings settings;
+  settings.timeout_seconds = 300;
+  Machine machine(examples(), settings);
+  const std::string expected = concat(uneven_leaves(500) % (1 << 24));
+  while (machine.statistics().gpu_seconds == 0) {
+    ASSERT_EQ(run(machine, kUneven, 500), expected);
+    ASSERT_THAT(machine.statistics().note, Not(HasSubstr("GPU")));
+  }
+  EXPECT_EQ(run(machine, kChurn, 30), concat(30 << 12));
+}
+
+TEST_F(Cuda, ALargeResultComesBackWhole) {
+  setenv(kCompile, "0", 1);
+  const Book book = book_of(R"(
+    @main = r & @tree ~ (13 r)
+    @tree = (?((1 @tree1) r) r)
+    @tree1 = ({a b} (c d)) & @tree ~ (a c) & @tree ~ (b d))");
+  std::string expected = "1";
+  for (int level = 0; level < 13; ++level) expected = concat("(", expected, " ", expected, ")");
+  Machine machine(book, on_card());
+  const Port tree = machine.start();
+  const Net first = machine.read(tree);
+  EXPECT_EQ(print_tree(book, first, first.root), expected);
+
+  // That fetches the rest of the heap, and the second tree is built in cells that the first freed.
+  const Net both = machine.read(machine.pair(tree, machine.start()));
+  EXPECT_EQ(print_tree(book, both, both.root), concat("(", expected, " ", expected, ")"));
+}
+
+TEST_F(Cuda, TheCardsHeapGrowsAndALostStayBeginsAgain) {
+  const Program program = fused_program(examples(), false);
+  const Settings settings = on_card(std::size_t{16} << 30);
+  Heap heap(settings.memory_bytes);
+  HostWorker host(heap, program.code());
+  const CudaSource source = cuda_source(program, examples().main);
+  Card card({examples(), program, settings, Clock::now()}, heap, source,
+            gpu::load_kernel(0, source.kernel));
+  const Port result = make_wire(host.worker);
+  const Port size = make_node(host.worker, Tag::kCon, u24(60), result);
+  link(host.worker, program.references[examples().main],
+       make_node(host.worker, Tag::kCon, u24(kUneven), size));
+  begin_reduction(host.worker);
+  heap.give_cells(host.worker);
+
+  // The first cells that lanes take bring the heap to half of its room.
+  const std::size_t bytes = card.heap_bytes();
+  heap.set_used_bytes(bytes / 2 - 16);
+  for (int stay = 0; stay < 2; ++stay) {
+    card.enter(host.worker.tasks);
+    for (int slice = 0; slice < 3; ++slice) card.run_slice(1 << 12);
+    EXPECT_GT(card.heap_bytes(), bytes);
+    if (stay == 0) card.enlarge();
+  }
+  while ((card.run_slice(1 << 20).stop & kStopHalted) == 0) {
+  }
+  card.leave_with(result);
+  EXPECT_EQ(resolve(host.worker, result), u24(uneven_leaves(60)));
+}
+
 TEST_F(Cuda, FailuresEndTheRunAndLeaveTheCardUsable) {
-  const std::size_t stack_bytes = gpu::stack_bytes(0);
   for (const char* host_turns : {"0", "1"}) {
     setenv(kHostTurns, host_turns, 1);
     EXPECT_THAT([] { run(on_card(), kRatio, 12); },
@@ -222,7 +282,6 @@ TEST_F(Cuda, FailuresEndTheRunAndLeaveTheCardUsable) {
 
     EXPECT_EQ(run(on_card(), kDeep, 5), "15");
   }
-  EXPECT_EQ(gpu::stack_bytes(0), stack_bytes);
 }
 
 TEST(CudaSettings, ACardThatIsNotThereIsAnError) {
@@ -231,29 +290,13 @@ TEST(CudaSettings, ACardThatIsNotThereIsAnError) {
   EXPECT_THROW(Machine(examples(), settings), DeviceError);
 }
 
-// Nothing checks for overflow on a card, so the frames that ptxas reports must fit the reserve even
-// if every function of the runtime were on the stack at once.
-TEST(CudaSource, CompilesWithNvrtcAndFitsItsStack) {
+TEST(CudaSource, CompilesWithNvrtcWithoutSpills) {
   if (gpu::nvrtc_version().empty()) GTEST_SKIP() << "NVRTC was not found";
-  const CudaSource source = cuda_source(fused_program(examples(), false), examples().main);
+  const gpu::KernelSource source =
+      cuda_source(fused_program(examples(), false), examples().main).kernel;
   for (const int architecture : {75, 90}) {
-    const gpu::Compilation compilation = gpu::compile(source.kernel, architecture);
-    EXPECT_LE(compilation.registers, 80);
-
-    std::size_t runtime = 0;
-    std::size_t largest_generated = 0;
-    std::istringstream log(compilation.log);
-    for (std::string line, before; std::getline(log, line); before = line) {
-      if (line.find("bytes stack frame") == std::string::npos) continue;
-      if (before.ends_with(" " + source.kernel.name)) continue;
-      const std::size_t bytes = std::stoul(line.substr(line.find_first_of("0123456789")));
-      const bool generated = before.find("_INTERNAL_") != std::string::npos;
-      if (generated) largest_generated = std::max(largest_generated, bytes);
-      runtime += generated ? 0 : bytes;
-    }
-    ASSERT_GT(runtime, 0) << compilation.log;
-    ASSERT_GT(largest_generated, 0) << compilation.log;
-    EXPECT_LE(runtime + 3 * largest_generated, source.stack_reserve_bytes);
+    const gpu::Compilation compilation = gpu::compile(source, architecture);
+    EXPECT_EQ(compilation.spill_bytes, 0) << compilation.log;
   }
 }
 

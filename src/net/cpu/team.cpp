@@ -104,13 +104,18 @@ void Team::join_threads() {
 void Team::stop(std::exception_ptr error) {
   const std::lock_guard lock(mutex_);
   if (!error_) error_ = std::move(error);
+  dismiss_all();
+}
+
+void Team::dismiss_all() {
   stopped_ = true;
   interrupt_all();
   changed_.notify_all();
 }
 
 void Team::pause() {
-  if (reducing_) stop(nullptr);
+  const std::lock_guard lock(mutex_);
+  if (reducing_) dismiss_all();
 }
 
 bool Team::all_are_busy() const {

@@ -71,6 +71,7 @@ class Team {
 
   void start_threads();
   void join_threads();
+  void dismiss_all();
   void gather_tasks();
   void stop_at_fault() noexcept;
   void serve(Member& member, uint64 stack_bytes) noexcept;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <mutex>
 #include <numeric>
 
 #include "gpu/device.hpp"
@@ -12,17 +13,18 @@ namespace {
 
 constexpr std::size_t kProfileEntries = 1 << 18;
 
-constexpr gpu::LaunchShape kOneBlock = {.block_threads = kBlockLanes, .shared_bytes = kSharedBytes};
-
-std::size_t stack_bytes_for(const gpu::Kernel& kernel, std::size_t reserve_bytes) {
-  const std::size_t bytes = static_cast<std::size_t>(gpu::usage_of(kernel, kOneBlock).local_bytes) +
-                            kRecursionBytes + reserve_bytes;
-  return (bytes + 255) / 256 * 256;
+uint32 stack_words_for(int device, const CudaSource& source) {
+  const int bytes = gpu::device_limits(device).shared_bytes_per_block - source.shared_table_bytes;
+  return std::min(kStackWords, static_cast<uint32>(bytes) / kWordStride);
 }
 
-std::size_t resident_blocks(int device, const gpu::Kernel& kernel) {
-  return static_cast<std::size_t>(gpu::device_limits(device).multiprocessors) *
-         std::clamp(gpu::resident_blocks(kernel, kOneBlock), 1, kBlocksPerMultiprocessor);
+gpu::LaunchShape shape_for(int device, const gpu::Kernel& kernel, uint32 shared_bytes) {
+  gpu::LaunchShape shape = {.block_threads = kBlockLanes,
+                            .shared_bytes = static_cast<int>(shared_bytes)};
+  shape.blocks = int64{gpu::device_limits(device).multiprocessors} *
+                 std::clamp(gpu::usage_of(kernel, shape).blocks_per_multiprocessor, 1,
+                            kBlocksPerMultiprocessor);
+  return shape;
 }
 
 }  // namespace
@@ -47,23 +49,27 @@ std::vector<Element> Card::download(const Element* elements, std::size_t count) 
   return copies;
 }
 
-Card::Card(const Job& job, Heap& heap, const gpu::Kernel& kernel, std::size_t stack_reserve_bytes)
+Card::Card(const Job& job, Heap& heap, const CudaSource& source, const gpu::Kernel& kernel)
     : program_(job.program),
       host_heap_(heap),
       device_(job.settings.device),
       kernel_(kernel),
-      stack_(device_, stack_bytes_for(kernel, stack_reserve_bytes)),
-      heap_(device_, heap, resident_blocks(device_, kernel)) {
+      arena_(gpu::find_variable(kernel, kArenaVariable)),
+      stack_words_(stack_words_for(device_, source)),
+      shape_(shape_for(device_, kernel, stack_words_ * kWordStride + source.shared_table_bytes)),
+      heap_(device_, heap, static_cast<std::size_t>(shape_.blocks)) {
   const Program& program = job.program;
   slice_.code = {upload(program.words),     upload(program.constants),
                  upload(program.functions), upload(program.constructors),
                  upload(program.templates), upload(program.template_ports),
                  program.late_rules};
+  shape_.blocks = static_cast<int64>(heap_.blocks());
+  slice_.stack_words = stack_words_;
   slice_.control = allocate<Control>(1);
   slice_.tasks = allocate<StoredTasks>(lanes());
-  slice_.tickets = allocate<uint32>(lanes() / device::kWarpSize);
+  slice_.tickets = allocate<uint32>(lanes());
   // Every lane may answer the same idle warp at once.
-  slice_.pool_size = static_cast<uint32>(std::bit_ceil(lanes() + lanes() / device::kWarpSize));
+  slice_.pool_size = static_cast<uint32>(std::bit_ceil(2 * lanes()));
   slice_.pool = allocate<uint64>(slice_.pool_size);
   if (!job.settings.profile) return;
 
@@ -90,14 +96,18 @@ void Card::enter(const TaskList& tasks) {
 }
 
 const Control& Card::run_slice(uint32 cycles) {
-  heap_.prepare(control_.used_bytes, slice_);
+  const Arena arena = heap_.prepare(control_.used_bytes, slice_.control);
   slice_.cycles = cycles;
   control_.stop = 0;
   control_.report = {};
   gpu::copy(device_, nullptr, slice_.control, &control_, sizeof(Control));
-  gpu::LaunchShape shape = kOneBlock;
-  shape.blocks = static_cast<int64>(heap_.blocks());
-  gpu::launch(kernel_, shape, &slice_, nullptr);
+  {
+    // Other threads may be running the same program.
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    gpu::copy(device_, nullptr, arena_, &arena, sizeof(Arena));
+    gpu::launch(kernel_, shape_, &slice_, nullptr);
+  }
   gpu::copy(device_, nullptr, &control_, slice_.control, sizeof(Control));
   slice_.first_tasks = {nullptr, nullptr};
   return control_;

@@ -1,12 +1,11 @@
 // A program's kernel on a card, and what its lanes hold between slices.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "gpu/kernel.hpp"
-#include "gpu/stack.hpp"
 #include "net/cuda/heap.hpp"
+#include "net/cuda/source.hpp"
 #include "net/engine.hpp"
 #include "warpfold/device/net/kernel_slice.cuh"
 
@@ -15,9 +14,10 @@ namespace warpfold::net {
 class Card {
  public:
   /// Leaves the heap alone, so the host's workers may be running.
-  Card(const Job& job, Heap& heap, const gpu::Kernel& kernel, std::size_t stack_reserve_bytes);
+  Card(const Job& job, Heap& heap, const CudaSource& source, const gpu::Kernel& kernel);
 
   std::size_t lanes() const { return heap_.blocks() * kBlockLanes; }
+  std::size_t heap_bytes() const { return heap_.bytes(); }
 
   /// Copies the heap, and the host's tasks, to the card. They stay as they are until `leave`.
   void enter(const TaskList& tasks);
@@ -49,7 +49,9 @@ class Card {
   Heap& host_heap_;
   int device_;
   const gpu::Kernel& kernel_;
-  gpu::StackScope stack_;  // Before the heap is sized, since it takes memory.
+  void* arena_;
+  uint32 stack_words_;
+  gpu::LaunchShape shape_;
   CardHeap heap_;
   std::vector<CardMemory> tables_;
   Slice slice_ = {};

@@ -22,8 +22,8 @@ constexpr double kSecondsBeforeCard = 0.5;
 constexpr uint32 kShortestSliceCycles = 1 << 22;
 constexpr uint32 kLongestSliceCycles = 1 << 25;
 
-// With the card forced, a net leaves it only if fewer lanes than this have work.
-constexpr double kFewestLanes = 32;
+// With the card forced, a net leaves it only if less than this part of the lanes has work.
+constexpr double kLeastBusy = 1.0 / 64;
 
 // The card may be the slower for this long, and for as long as the way back would take.
 constexpr double kPatienceSeconds = 0.005;
@@ -82,11 +82,10 @@ class CudaEngine final : public Engine {
       statistics.profile[index].calls += profile_[index].calls;
       statistics.profile[index].seconds += profile_[index].seconds;
     }
-    if (!forced_ && 2 * gpu_seconds_ <= statistics.seconds) return statistics;
+    if (!forced_ && 2 * gpu_interactions_ <= statistics.interactions) return statistics;
     statistics.engine = "cuda";
     statistics.workers = static_cast<int>(card_->lanes());
-    statistics.busy =
-        lane_seconds_ == 0 ? 0 : lane_seconds_ / (statistics.seconds * statistics.workers);
+    statistics.busy = lane_seconds_ == 0 ? 0 : lane_seconds_ / (gpu_seconds_ * statistics.workers);
     return statistics;
   }
 
@@ -108,7 +107,7 @@ class CudaEngine final : public Engine {
         gpu::load_kernel(device, source.kernel, forced_ ? job_.settings.cancel : &closing_);
     const double seconds = seconds_since(start);
     if (closing_) return;
-    card_.emplace(job_, cpu_->heap(), kernel, source.stack_reserve_bytes);
+    card_.emplace(job_, cpu_->heap(), source, kernel);
     const std::lock_guard lock(mutex_);
     compile_seconds_ = seconds;
     card_is_open_ = true;
@@ -164,17 +163,17 @@ class CudaEngine final : public Engine {
         cpu_->retract(std::exchange(stay, {}).interactions);
         card_->enlarge();
       }
-    } catch (const OutOfMemoryError& error) {
-      if (forced_) throw;
+    } catch (const Error& error) {
+      const bool card_failed = dynamic_cast<const OutOfMemoryError*>(&error) != nullptr ||
+                               dynamic_cast<const DeviceError*>(&error) != nullptr;
+      if (!card_failed) count(stay);  // The profile shows where the run was stuck.
+      if (!card_failed || forced_) throw;
       // The host's heap is as it was, and may have more room.
       cpu_->retract(stay.interactions);
       give_up_card(error);
       return false;
-    } catch (const Error&) {
-      add_profile(stay);
-      throw;
     }
-    add_profile(stay);
+    count(stay);
     host().tasks = {};
     if (*halted && only_port != kNoPort) {
       card_->leave_with(only_port);
@@ -207,25 +206,27 @@ class CudaEngine final : public Engine {
       peak_bytes_ = std::max<std::size_t>(peak_bytes_, control.used_bytes);
       if ((control.stop & kStopHalted) != 0) return true;
 
-      const bool slow = forced_ ? host_helps_ && busy_lanes < kFewestLanes
+      const bool slow = forced_ ? host_helps_ && busy_lanes < fewest_lanes()
                                 : static_cast<double>(report.interactions) < cpu_rate_ * seconds;
       stay.slow_seconds = slow ? stay.slow_seconds + seconds : 0;
       if (stay.slow_seconds > kPatienceSeconds + seconds_to_move()) return false;
     }
   }
 
+  double fewest_lanes() const { return kLeastBusy * static_cast<double>(card_->lanes()); }
   double seconds_to_move() const { return static_cast<double>(peak_bytes_) / kMovedBytesPerSecond; }
 
   // Each stay that the CPU would have beaten doubles its turn, so that few are tried in vain.
   void plan_turn(const Stay& stay, double seconds) {
-    const bool gained = forced_ ? stay.lane_seconds > kFewestLanes * seconds
+    const bool gained = forced_ ? stay.lane_seconds > fewest_lanes() * seconds
                                 : static_cast<double>(stay.interactions) > cpu_rate_ * seconds;
     const std::lock_guard lock(mutex_);
     turn_seconds_ =
         gained ? 2 * seconds_to_move() : std::max(2 * turn_seconds_, kTurnForEachLoss * seconds);
   }
 
-  void add_profile(const Stay& stay) {
+  void count(const Stay& stay) {
+    gpu_interactions_ += stay.interactions;
     lane_seconds_ += stay.lane_seconds;
     if (job_.settings.profile) card_->add_profile(stay.lane_seconds, profile_);
   }
@@ -248,6 +249,7 @@ class CudaEngine final : public Engine {
   double cpu_rate_ = 0;  // Interactions a second, in its last turn.
 
   double gpu_seconds_ = 0;
+  uint64 gpu_interactions_ = 0;
   double lane_seconds_ = 0;
   std::size_t peak_bytes_ = 0;
   std::vector<DefinitionProfile> profile_;

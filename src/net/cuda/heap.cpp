@@ -11,7 +11,7 @@ namespace warpfold::net {
 namespace {
 
 // With less, the lanes' own free cells and frames would use up a small limit.
-constexpr std::size_t kBytesForEachBlock = 8 << 20;
+constexpr std::size_t kBytesForEachBlock = 4 << 20;
 constexpr std::size_t kPageBytes = 64 << 10;
 
 CardMemory allocate_plain(int device, std::size_t bytes) {
@@ -44,8 +44,12 @@ CardHeap::CardHeap(int device, Heap& heap, std::size_t resident_blocks)
 }
 
 Arena CardHeap::host_arena() {
-  return {address_of(heap_.range().data()), bytes_, nullptr, shelves_.data(),
-          static_cast<uint32>(shelves_.size() / kClassCount)};
+  Arena arena = {};
+  arena.start = address_of(heap_.range().data());
+  arena.bytes = bytes_;
+  arena.shelves = shelves_.data();
+  arena.shelf_count = static_cast<uint32>(shelves_.size() / kClassCount);
+  return arena;
 }
 
 void CardHeap::resize(std::size_t bytes, std::size_t kept_bytes) {
@@ -90,14 +94,16 @@ void CardHeap::upload() {
             shelves_.size() * sizeof(uint64));
 }
 
-void CardHeap::prepare(std::size_t used_bytes, Slice& slice) {
+Arena CardHeap::prepare(std::size_t used_bytes, Control* control) {
   if (used_bytes >= bytes_ / 2) resize(4 * used_bytes, used_bytes);
-  slice.arena = host_arena();
-  slice.arena.used_bytes = &slice.control->used_bytes;
-  slice.arena.shelves = reinterpret_cast<uint64*>(card_shelves_.get());
-  slice.heap_shift = address_of(memory_.get()) - slice.arena.start;
+  Arena arena = host_arena();
+  arena.shift = address_of(memory_.get()) - arena.start;
   // Near the limit slices get ever shorter, so no free cells are held back when they are needed.
-  slice.low_memory_address = slice.arena.start + used_bytes + (bytes_ - used_bytes) / 2;
+  arena.low_memory_address = arena.start + used_bytes + (bytes_ - used_bytes) / 2;
+  arena.used_bytes = &control->used_bytes;
+  arena.stop = &control->stop;
+  arena.shelves = reinterpret_cast<uint64*>(card_shelves_.get());
+  return arena;
 }
 
 void CardHeap::begin_download(std::size_t used_bytes) {

@@ -4,6 +4,7 @@
 // fails can be dropped, and the run can go on from there.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -26,12 +27,13 @@ class CardHeap {
 
   /// Those of the resident blocks that the memory is enough for.
   std::size_t blocks() const { return blocks_; }
+  std::size_t bytes() const { return bytes_; }
 
   /// Copies the heap to the card. The host's workers must have given up their free cells.
   void upload();
 
-  /// Makes room beyond `used_bytes`, and tells the slice where it is.
-  void prepare(std::size_t used_bytes, Slice& slice);
+  /// Makes room beyond `used_bytes`, for a slice that reports to the card's `control`.
+  Arena prepare(std::size_t used_bytes, Control* control);
 
   /// For when lanes have outrun that room. Throws OutOfMemoryError at the limit.
   void enlarge();

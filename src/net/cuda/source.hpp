@@ -1,8 +1,6 @@
 // The kernel of one program, as text for NVRTC.
 #pragma once
 
-#include <cstddef>
-
 #include "gpu/kernel.hpp"
 #include "net/program.hpp"
 
@@ -10,10 +8,7 @@ namespace warpfold::net {
 
 struct CudaSource {
   gpu::KernelSource kernel;
-
-  /// The stack that a lane may use beyond the limit at which it stops recursing: two compiled
-  /// functions, and the longest chain of calls in the runtime.
-  std::size_t stack_reserve_bytes;
+  int shared_table_bytes;
 };
 
 /// The scheduler, the rules and the functions that `main` reaches.

@@ -23,11 +23,18 @@ void Registers::put(uint32 slot, Value value) {
   values_.push_back(std::move(value));
 }
 
+std::vector<uint32> Registers::live_slots() const {
+  std::vector<uint32> live;
+  for (uint32 slot = 0; slot < slots_.size(); ++slot) {
+    if (slots_[slot] != kDead) live.push_back(slot);
+  }
+  return live;
+}
+
 std::string Registers::save() const {
   std::string text;
   for (const SpareCell& cell : spare) text += release_statement(cell) + " ";
-  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
-    if (slots_[slot] == kDead) continue;
+  for (const uint32 slot : live_slots()) {
     text += concat("w.scratch[", slot, "] = ", values_[slots_[slot]].port, "; ");
   }
   return text;

@@ -36,6 +36,9 @@ class Registers {
   void put(uint32 slot, std::size_t index) { slots_[slot] = index; }
   void put(uint32 slot, Value value);
 
+  /// The slots that hold something, in order.
+  std::vector<uint32> live_slots() const;
+
   /// Statements that free the spare cells, and put the live slots in `scratch`.
   std::string save() const;
 

@@ -4,20 +4,30 @@
 
 #include "warpfold/device/net/number.hpp"
 
-#ifdef WARPFOLD_NET_KERNEL
-#include "warpfold/device/block.cuh"
-#endif
-
 namespace warpfold::net {
 
-/// A kernel's first act is to put it at the start of shared memory.
-WARPFOLD_INLINE uint64 heap_shift() {
+/// The heap as a kernel sees it. kernel_heap.cuh describes the shelves.
+struct Arena {
+  uint64 shift;
+  uint64 start;  ///< An address.
+  uint64 bytes;
+  uint64 low_memory_address;  ///< The slice ends once fresh cells come from here.
+  uint64* used_bytes;         ///< It passes `bytes` when the memory runs out.
+  uint32* stop;
+  uint64* shelves;  ///< `shelf_count` for each size class.
+  uint32 shelf_count;
+};
+
 #ifdef WARPFOLD_NET_KERNEL
-  return *device::shared_memory<uint64>();
-#else
-  return 0;
-#endif
+// Unlike a kernel's parameter, every function can read this, and at no cost.
+extern "C" {
+__constant__ Arena warpfold_net_arena;
 }
+WARPFOLD_INLINE uint64 heap_shift() { return warpfold_net_arena.shift; }
+#else
+inline constexpr const char* kArenaVariable = "warpfold_net_arena";
+constexpr uint64 heap_shift() { return 0; }
+#endif
 
 template <class Object = uint64>
 WARPFOLD_INLINE Object* pointer_to(uint64 address) {

@@ -36,6 +36,14 @@ WARPFOLD_INLINE double times(double left, double right) {
 #endif
 }
 
+WARPFOLD_INLINE float square_root(float x) {
+#ifdef __CUDA_ARCH__
+  return __fsqrt_rn(x);
+#else
+  return __builtin_sqrtf(x);
+#endif
+}
+
 WARPFOLD_INLINE uint32 magnitude_bits(float x) { return bit_cast<uint32>(x) & ~kSignBit; }
 WARPFOLD_INLINE float magnitude(float x) { return bit_cast<float>(magnitude_bits(x)); }
 WARPFOLD_INLINE bool is_negative(float x) { return (bit_cast<uint32>(x) & kSignBit) != 0; }
@@ -192,6 +200,7 @@ WARPFOLD_OUT_OF_LINE float float_log(float x) {
 
 WARPFOLD_OUT_OF_LINE float float_pow(float x, float y) {
   using namespace float_detail;
+  if (y == 0.5F && x > 0) return square_root(x);
   if (magnitude_bits(y) == 0 || bit_cast<uint32>(x) == kOneBits) return 1;
   if (is_nan(x) || is_nan(y)) return not_a_number();
 

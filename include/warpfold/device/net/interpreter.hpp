@@ -207,7 +207,7 @@ class Interpreter {
   }
 
   WARPFOLD_NET_INLINE void erase() {
-    if (!is_leaf(input(0))) step_link(worker_, kEraserPort, input(0));
+    if (!is_leaf(input(0))) step_erase(worker_, input(0));
     at_ = at_.after(1);
   }
 

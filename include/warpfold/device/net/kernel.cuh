@@ -1,9 +1,8 @@
 // The scheduler of a net on a GPU. Every lane is a worker, and each warp goes through rounds.
 //
-// In a round the lanes run their own tasks, depth first, until a deadline on the clock. A count of
-// steps would not do: lanes that diverge take turns, and would stretch the round up to 32 times.
-// Then they meet, and hand their oldest tasks to idle lanes, and after that to idle warps. Rounds
-// are short while tasks are wanted, so the busy lanes double with each, and lengthen otherwise.
+// In a round the lanes first meet: they deliver results, and hand their oldest tasks to idle lanes,
+// and after that through a pool to other warps. Then they run compiled segments together, until
+// many of them can go no further, or tasks are wanted, or the round has had its time.
 //
 // No warp depends on another's progress. One with no task watches the pool only until the slice is
 // over, so the blocks need not be on the card at the same time.
@@ -11,28 +10,29 @@
 
 #define WARPFOLD_NET_KERNEL
 
-#include "warpfold/device/lanes.cuh"
-#include "warpfold/device/net/kernel_slice.cuh"
-#include "warpfold/device/net/native.hpp"
+#include "warpfold/device/net/kernel_pool.cuh"
+#include "warpfold/device/net/kernel_worker.cuh"
 
 namespace warpfold::net {
 
-// In cycles. These come from estimates, not from measurement: the shortest round is about one
-// interpreted call, and the longest some ten times what it costs to suspend and resume a stack.
-inline constexpr uint32 kShortestRound = 1 << 11;
-inline constexpr uint32 kLongestRound = 1 << 20;
-inline constexpr uint32 kLongestIdleRound = 1 << 16;  // A task that forks soon finds takers.
+// These were found by a search on an H100, over eleven programs. None is critical.
 
-inline constexpr uint32 kPollNanoseconds = 500;
+/// Meeting costs about as much as several steps, so a round has this many while any lane can run.
+inline constexpr uint32 kFewestSteps = 8;
+/// It then ends when this many of 32 busy lanes can go no further, or after so many cycles.
+inline constexpr int kStalledLanes = 12;
+inline constexpr uint32 kLongestRound = 1 << 16;
+/// A lane with a task to give ends it sooner, if this many lanes are idle or other warps are.
+inline constexpr int kIdleLanes = 8;
+inline constexpr uint32 kHungryRound = 10'000;
+
+/// A waiting call is worth giving if this many wait in all, so that it is probably no leaf, or if
+/// the lane has been at its task for so many steps.
+inline constexpr uint32 kRipeForks = 3;
+inline constexpr uint32 kRipeSteps = 16;
+
+inline constexpr uint32 kPollNanoseconds = 200;
 inline constexpr uint32 kPollsForEachStopCheck = 16;  // All idle warps read that one word.
-
-/// A worker's `owner`.
-struct LaneHeap {
-  Arena arena;
-  ShelfCursor cursor;
-  uint64 low_memory_address;
-  uint32* stop;
-};
 
 /// Unlike a trap, this leaves the context usable.
 WARPFOLD_NET_INLINE void exit_lane() {
@@ -43,214 +43,230 @@ WARPFOLD_NET_INLINE void exit_lane() {
 #endif
 }
 
-WARPFOLD_NET_CALLED Port refill(Worker& worker, uint32 size_class) {
-  LaneHeap& heap = *static_cast<LaneHeap*>(worker.owner);
-  if (const Port cells = take_shelved(heap.arena, heap.cursor, size_class)) return cells;
-  const Port cells = take_fresh(heap.arena, size_class);
+WARPFOLD_NET_CALLED Port refill(Worker& /*worker*/, uint32 size_class) {
+  const Arena& arena = warpfold_net_arena;
+  if (const Port cells = take_shelved(arena, size_class)) return cells;
+  const Port cells = take_fresh(arena, size_class);
   if (cells == 0) {
     // No reserve could cover every step that the lanes may be in, so this one goes no further.
-    atomicOr(heap.stop, kStopNoMemory);
+    atomicOr(arena.stop, kStopNoMemory);
     __threadfence();
     exit_lane();
   }
-  if (cells >= heap.low_memory_address) {
-    atomicOr(heap.stop, kStopLowMemory);
-    worker.deadline = static_cast<uint32>(clock64());
-  }
+  if (cells >= arena.low_memory_address) atomicOr(arena.stop, kStopLowMemory);
   return cells;
 }
 
 /// All lanes of a warp call each method together, unless it says otherwise.
+template <class Segments>
 class WarpScheduler {
  public:
-  WARPFOLD_NET_INLINE WarpScheduler(const Slice& slice, Worker& worker)
-      : slice_(slice), control_(*slice.control), worker_(worker) {
+  WARPFOLD_NET_INLINE WarpScheduler(const Slice& slice, Worker& worker, const uint32* table)
+      : slice_(slice),
+        control_(*slice.control),
+        worker_(worker),
+        lane_(worker, table, slice.stack_words),
+        pool_(slice) {
     if (slice.first_tasks.newest == nullptr) {
-      worker.tasks = {slice.tasks[thread()].oldest, slice.tasks[thread()].newest};
-      ticket_ = slice.tickets[warp()];
-    } else if (thread() == 0) {
-      worker.tasks = {slice.first_tasks.oldest, slice.first_tasks.newest};
+      lane_.tasks = {slice.tasks[lane_in_grid()].oldest, slice.tasks[lane_in_grid()].newest};
+    } else if (lane_in_grid() == 0) {
+      lane_.tasks = {slice.first_tasks.oldest, slice.first_tasks.newest};
     }
   }
 
-  WARPFOLD_NET_INLINE static uint32 thread() { return blockIdx.x * kBlockLanes + threadIdx.x; }
-  WARPFOLD_NET_INLINE static uint32 warp() { return thread() / device::kWarpSize; }
-
-  /// False if the net is lost. Lanes may then have left, and no value must be asked of them.
+  /// False if a lane has left, and the net is lost.
   WARPFOLD_NET_INLINE bool run() {
-    while (any(has_tasks()) || find_task()) {
-      if (has_tasks()) work();
-      __syncwarp();
+    for (bool stopping = false;;) {
+      const uint32 start = now();
+      // These arrive while the results are delivered.
       const uint32 stop = load_relaxed(&control_.stop);
-      if (any((stop & kStopNoMemory) != 0)) return false;
-      if (any(stop != 0 || is_over())) break;
-      share();
+      const uint32 asked = load_relaxed(&control_.asked);
+      const uint32 given = load_relaxed(&control_.given);
+      Frame* frame = lane_.segment == kDeliver ? lane_.deliver_results() : nullptr;
+      report_outcome();
+      if (!is_whole()) return false;
+      stopping |= any(stop != 0 || is_over());
+
+      Offer offer = {};
+      if (stopping) {
+        if (frame != nullptr) push_newest(lane_.tasks, frame);
+        frame = nullptr;
+        if (!any(lane_.segment != kIdle)) return true;
+      } else {
+        const int waiting = device::shuffle(static_cast<int32>(asked - given), 0);
+        if (!find_work(frame, waiting)) continue;
+        offer = choose_givers(frame, waiting);
+      }
+      lane_.promote_calls(stopping, offer.gives);
+      if (!is_whole()) return false;
+      if (stopping) lane_.stop();
+      const bool hungry = share(offer, frame);
+      if (frame != nullptr || lane_.segment == kInterpret) {
+        lane_.take_up(frame);
+        age_ = 0;
+      }
+      const int busy = __popc(vote(lane_.segment != kIdle || has_tasks()));
+      run_segments(busy, hungry);
+      account(now() - start, busy);
     }
-    return true;
   }
 
   WARPFOLD_NET_INLINE void finish() {
-    slice_.tasks[thread()] = {worker_.tasks.oldest, worker_.tasks.newest};
-    const auto add = [](uint64 left, uint64 right) { return left + right; };
-    const uint64 interactions =
-        device::cluster_reduce<device::kWarpSize>(worker_.interactions, add);
-    const uint64 busy_cycles = device::cluster_reduce<device::kWarpSize>(uint64{busy_cycles_}, add);
+    slice_.tasks[lane_in_grid()] = {lane_.tasks.oldest, lane_.tasks.newest};
+    pool_.finish();
+    lane_.give_back_cells();
+    const uint64 interactions = device::cluster_reduce<device::kWarpSize>(
+        worker_.interactions + lane_.interactions,
+        [](uint64 left, uint64 right) { return left + right; });
     const uint32 lanes_with_tasks = __popc(vote(has_tasks()));
     if (device::lane_id() != 0) return;
-    slice_.tickets[warp()] = ticket_;
     SliceReport& report = control_.report;
     atomicMax(&report.cycles, now() - start_);
-    if (busy_cycles == 0) return;
-    atomicAdd(&report.interactions, interactions);
-    atomicAdd(&report.busy_cycles, busy_cycles);
-    atomicAdd(&report.lanes_with_tasks, lanes_with_tasks);
+    if (interactions != 0) atomicAdd(&report.interactions, interactions);
+    if (busy_cycles_ != 0) atomicAdd(&report.busy_cycles, busy_cycles_);
+    if (lanes_with_tasks != 0) atomicAdd(&report.lanes_with_tasks, lanes_with_tasks);
   }
 
  private:
+  struct Offer {
+    bool gives;   ///< This lane.
+    uint32 idle;  ///< The lanes that want a task.
+    bool wanted_elsewhere;
+  };
+
   WARPFOLD_NET_INLINE static uint32 now() { return static_cast<uint32>(clock64()); }
-  WARPFOLD_NET_INLINE static bool any(bool yes) { return __any_sync(device::kAllLanes, yes) != 0; }
-  WARPFOLD_NET_INLINE static uint32 vote(bool yes) { return __ballot_sync(device::kAllLanes, yes); }
-
-  /// How many of `lanes` are below this one.
-  WARPFOLD_NET_INLINE static int rank_in(uint32 lanes) {
-    return __popc(lanes & ((1U << device::lane_id()) - 1));
+  WARPFOLD_NET_INLINE static bool is_whole() { return vote(true) == device::kAllLanes; }
+  WARPFOLD_NET_INLINE bool has_tasks() const { return lane_.tasks.newest != nullptr; }
+  WARPFOLD_NET_INLINE bool can_give() const {
+    return has_tasks() || lane_.forks >= (age_ >= kRipeSteps ? 1 : kRipeForks);
   }
-
-  WARPFOLD_NET_INLINE bool has_tasks() const { return worker_.tasks.newest != nullptr; }
   WARPFOLD_NET_INLINE bool is_over() const { return now() - start_ > slice_.cycles; }
 
-  WARPFOLD_NET_INLINE uint64* place_of(uint32 ticket) const {
-    return slice_.pool + (ticket & (slice_.pool_size - 1));
-  }
-
-  /// One lane's round. It takes at least one step, however late that is.
-  WARPFOLD_NET_INLINE void work() {
-    const uint32 start = now();
-    worker_.deadline = start + round_cycles_;
-    do {  // It also returns when recursion has filled the stack.
-      worker_.fuel = int64{1} << 62;
-      run_tasks(worker_, nullptr);
-    } while (has_tasks() && worker_.fault == Fault::kNone && !reached_limit(worker_));
-    const uint32 cycles = device::greater(now() - start, 1U);
-    busy_cycles_ += cycles;
-    if (worker_.calls != nullptr) {
-      atomicAdd(slice_.profile.cycles + (worker_.calls - slice_.profile.calls) + worker_.current,
-                uint64{cycles});
-    }
+  /// For each lane by itself.
+  WARPFOLD_NET_INLINE void report_outcome() {
+    if (!lane_.used_rules) return;
     if (worker_.halted) atomicOr(&control_.stop, kStopHalted);
-    if (worker_.fault == Fault::kNone) return;
+    if (worker_.fault == Fault::kNone) {
+      lane_.used_rules = has_redexes(worker_);
+      return;
+    }
     const uint64 fault = uint64{static_cast<uint32>(worker_.fault)} << 32 | worker_.culprit;
     atomicCAS(&control_.report.fault, uint64{0}, fault);
     atomicOr(&control_.stop, kStopFault);
   }
 
-  /// For a warp with no tasks. False if the slice ended first.
-  WARPFOLD_NET_INLINE bool find_task() {
-    if (device::lane_id() == 0) watch_pool();
-    round_cycles_ = kShortestRound;
-    return any(has_tasks());
-  }
-
-  /// For the first lane, which alone holds the ticket.
-  WARPFOLD_NET_INLINE void watch_pool() {
-    if (ticket_ == kNoTicket) ticket_ = atomicAdd(&control_.asked, 1U) & (slice_.pool_size - 1);
-    uint64* place = place_of(ticket_);
-    for (uint32 polls = 0;; ++polls) {
-      const uint64 task = load_relaxed(place);
-      if (task != 0 && replace_shared(place, task, 0)) {
-        push_newest(worker_.tasks, pointer_to<Frame>(task));
-        ticket_ = kNoTicket;
-        return;
-      }
-      if (polls % kPollsForEachStopCheck == 0 && (load_relaxed(&control_.stop) != 0 || is_over())) {
-        return;
-      }
+  /// Gives lanes with nothing to do a `frame` from their own tasks or from the pool, whose tasks
+  /// are older, and so larger, than the warp's. False if the whole warp is still idle.
+  WARPFOLD_NET_INLINE bool find_work(Frame*& frame, int waiting) {
+    const uint32 idle = vote(lane_.segment == kIdle && frame == nullptr && !has_tasks());
+    pool_.ask(idle, waiting);
+    for (uint32 polls = 1;; ++polls) {
+      pool_.collect(lane_.tasks);
+      if (idle != device::kAllLanes || any(has_tasks())) break;
+      if (polls % kPollsForEachStopCheck == 0) return false;
       __nanosleep(kPollNanoseconds);
     }
+    if (lane_.segment == kIdle && frame == nullptr) frame = pop_newest(lane_.tasks);
+    return true;
   }
 
-  WARPFOLD_NET_INLINE int idle_warps() const {
-    const auto waiting =
-        static_cast<int32>(load_relaxed(&control_.asked) - load_relaxed(&control_.given));
-    return device::greater(device::shuffle(waiting, 0), 0);
-  }
-
-  WARPFOLD_NET_INLINE void share() {
-    const uint32 idle = vote(!has_tasks());
-    const int idle_count = __popc(idle);
-    const int wanted = idle_count + idle_warps();
-    const bool able = wanted != 0 && has_spare_task(worker_);
-    const int rank = rank_in(vote(able));
-    Frame* task = able && rank < wanted ? spare_task(worker_) : nullptr;
-    const uint32 givers = vote(task != nullptr);
-    const int surplus = __popc(givers) - idle_count;
-    if (givers != 0) give_to_lanes(task, givers, idle);
-    if (surplus > 0) give_to_warps(task, rank_in(givers) - idle_count, surplus);
-
-    const bool half_idle = 2 * idle_count >= device::kWarpSize;
-    if (surplus > 0 || (givers != 0 && half_idle)) {
-      round_cycles_ = device::greater(round_cycles_ / 4, kShortestRound);
-    } else {
-      round_cycles_ =
-          device::lesser(round_cycles_ * 2, half_idle ? kLongestIdleRound : kLongestRound);
+  /// The lanes with the most calls waiting give, since their oldest is likely the largest.
+  WARPFOLD_NET_INLINE Offer choose_givers(const Frame* frame, int waiting) {
+    const uint32 idle = vote(lane_.segment == kIdle && frame == nullptr);
+    const int wanted = __popc(idle) + pool_.quota(waiting);
+    if (wanted == 0) return {};
+    const uint32 weight = can_give() ? lane_.forks + (has_tasks() ? kRipeForks : 0) : 0;
+    uint32 least = 0;  // Fewer than `wanted` lanes weigh more than this.
+    for (uint32 step = 8; step != 0; step /= 2) {
+      if (__popc(vote(weight >= least + step)) >= wanted) least += step;
     }
+    const uint32 heavier = vote(weight > least);
+    const uint32 level = vote(weight == least && weight != 0);
+    const int rank = weight > least ? rank_in(heavier) : __popc(heavier) + rank_in(level);
+    return {weight != 0 && rank < wanted, idle, Pool::is_hungry(waiting)};
+  }
+
+  /// Returns whether more tasks are wanted soon.
+  WARPFOLD_NET_INLINE bool share(const Offer& offer, Frame*& frame) {
+    const uint32 givers = vote(offer.gives);
+    const int surplus = __popc(givers) - __popc(offer.idle);
+    if (givers != 0) {
+      Frame* task = offer.gives ? pop_oldest(lane_.tasks) : nullptr;
+      give_to_lanes(task, givers, offer.idle, frame);
+      if (surplus > 0) pool_.give(task, rank_in(givers) - __popc(offer.idle), surplus, lane_.tasks);
+    }
+    return -surplus >= kIdleLanes || offer.wanted_elsewhere;
   }
 
   /// The n-th idle lane gets the task of the n-th giver.
-  WARPFOLD_NET_INLINE void give_to_lanes(Frame* task, uint32 givers, uint32 idle) {
-    uint32 source = has_tasks() ? 0 : givers;
-    for (int skip = rank_in(idle); skip > 0 && source != 0; --skip) source &= source - 1;
+  WARPFOLD_NET_INLINE static void give_to_lanes(Frame* task, uint32 givers, uint32 idle,
+                                                Frame*& frame) {
+    const int rank = rank_in(idle);
+    const bool takes = is_in(idle) && rank < __popc(givers);
+    int source = 0;
+    for (int step = device::kWarpSize / 2; step != 0; step /= 2) {
+      if (__popc(givers & ((1U << (source + step)) - 1)) <= rank) source += step;
+    }
     __syncwarp();  // A shuffle alone does not order what the giver wrote.
-    const uint64 taken =
-        device::shuffle(reinterpret_cast<uint64>(task), source == 0 ? 0 : __ffs(source) - 1);
-    if (source != 0) push_newest(worker_.tasks, reinterpret_cast<Frame*>(taken));
+    const uint64 taken = device::shuffle(address_of(task), source);
+    if (takes) frame = pointer_to<Frame>(taken);
   }
 
-  /// Several warps may answer the same need. Their tasks then wait for the next to fall idle.
-  WARPFOLD_NET_INLINE void give_to_warps(Frame* task, int rank, int count) {
-    uint32 first = 0;
-    if (device::lane_id() == 0) first = atomicAdd(&control_.given, static_cast<uint32>(count));
-    first = device::shuffle(first, 0);
-    if (task == nullptr || rank < 0) return;
-    // The place is still taken if its warp has not looked for a whole turn of the pool.
-    if (!replace_shared(place_of(first + rank), 0, address_of(task))) {
-      push_oldest(worker_.tasks, task);
+  WARPFOLD_NET_INLINE void run_segments(int busy, bool hungry) {
+    const uint32 start = now();
+    const int fewest = busy - (busy * kStalledLanes + device::kWarpSize - 1) / device::kWarpSize;
+    bool more = any(lane_.can_run());
+    for (uint32 steps = 1; more; ++steps, ++age_) {
+      lane_.run(worker_);
+      const int running = __popc(vote(lane_.can_run()));
+      const uint32 cycles = hungry && can_give() ? kHungryRound : kLongestRound;
+      more = steps < kFewestSteps ? running != 0 : running > fewest && !any(now() - start > cycles);
     }
+  }
+
+  WARPFOLD_NET_INLINE void account(uint32 cycles, int busy) {
+    busy_cycles_ += uint64{cycles} * busy;
+    if (slice_.profile.calls == nullptr || (lane_.segment == kIdle && !has_tasks())) return;
+    atomicAdd(slice_.profile.cycles + (worker_.calls - slice_.profile.calls) + worker_.current,
+              uint64{cycles});
   }
 
   const Slice& slice_;
   Control& control_;
   Worker& worker_;
+  LaneWorker<Segments> lane_;
+  Pool pool_;
   uint32 start_ = now();
-  uint32 round_cycles_ = kShortestRound;
-  uint32 busy_cycles_ = 0;
-  uint32 ticket_ = kNoTicket;
+  uint64 busy_cycles_ = 0;  // Of the whole warp.
+  uint32 age_ = 0;          // Steps since the lane took up a frame.
 };
 
-/// The body of the kernel, for blocks of kBlockLanes. `native` is for the workers, and may be null.
-WARPFOLD_NET_INLINE void reduce_slice(const Slice& slice, const NativeEntry* native) {
-  if (threadIdx.x == 0) *device::shared_memory<uint64>() = slice.heap_shift;
-  __syncthreads();
-  const uint32 shelf = WarpScheduler::thread() / kLanesForEachShelf % slice.arena.shelf_count;
-  LaneHeap heap = {slice.arena, {shelf, shelf}, slice.low_memory_address, &slice.control->stop};
+/// The body of the kernel, for blocks of kBlockLanes.
+template <class Segments>
+WARPFOLD_NET_INLINE void reduce_slice(const Slice& slice, const uint32* table) {
+  if constexpr (Segments::kTableWords <= kLargestSharedTableWords) {
+    auto* copy = reinterpret_cast<uint32*>(&shared_word(slice.stack_words * kWordStride));
+    for (uint32 index = threadIdx.x; index < Segments::kTableWords; index += kBlockLanes) {
+      copy[index] = table[index];
+    }
+    __syncthreads();
+    table = copy;
+  }
 
-  // In local memory, where the same member of a warp's workers lies together.
+  // In local memory, which only the general rules use.
   Worker worker = {};
-  worker.stack_limit = stack_position() - kRecursionBytes;
   worker.code = slice.code;
-  worker.native = native;
-  worker.owner = &heap;
   if (const SliceProfile& profile = slice.profile; profile.calls != nullptr) {
     worker.calls = profile.calls + uint64{blockIdx.x % profile.copies} * profile.definitions;
     worker.current = profile.main;
   }
 
-  WarpScheduler scheduler(slice, worker);
+  WarpScheduler<Segments> scheduler(slice, worker, table);
   if (!scheduler.run()) return;
   scheduler.finish();
   WARPFOLD_NO_UNROLL
   for (uint32 size_class = 0; size_class < kClassCount; ++size_class) {
-    shelve_cells(heap.arena, shelf, size_class, worker.free_cells[size_class]);
+    shelve_cells(warpfold_net_arena, own_shelf(), size_class, worker.free_cells[size_class]);
   }
 }
 

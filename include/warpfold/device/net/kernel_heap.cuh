@@ -9,45 +9,53 @@
 
 namespace warpfold::net {
 
-struct Arena {
-  uint64 start;  ///< An address.
-  uint64 bytes;
-  uint64* used_bytes;  ///< It passes `bytes` when the memory runs out.
-  uint64* shelves;     ///< `shelf_count` for each size class.
-  uint32 shelf_count;
-};
+inline constexpr uint32 kLanesForEachShelf = 4;
 
-/// Where one worker looks for batches: on its own shelf, and then on each of the others in turn.
-struct ShelfCursor {
-  uint32 own;
-  uint32 other;
-};
-
-inline constexpr uint64 kBatchBytes = 512;
-inline constexpr uint32 kLanesForEachShelf = 8;
-
-#ifdef WARPFOLD_NET_KERNEL
-template <class Word>
-WARPFOLD_NET_INLINE Word load_relaxed(const Word* word) {
-  return *static_cast<const volatile Word*>(word);
+#ifdef __CUDA_ARCH__
+WARPFOLD_NET_INLINE uint64 load_relaxed(const uint64* word) {
+  uint64 value;
+  asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(value) : "l"(word));
+  return value;
 }
-WARPFOLD_NET_INLINE uint64 add_relaxed(uint64* word, uint64 value) {
-  return atomicAdd(word, value);
+WARPFOLD_NET_INLINE uint32 load_relaxed(const uint32* word) {
+  uint32 value;
+  asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(value) : "l"(word));
+  return value;
 }
-/// If it succeeds, it both releases and acquires.
-WARPFOLD_NET_INLINE bool replace_shared(uint64* word, uint64 expected, uint64 value) {
-  __threadfence();
-  if (atomicCAS(word, expected, value) != expected) return false;
-  __threadfence();
-  return true;
+WARPFOLD_NET_INLINE bool replace_releasing(uint64* word, uint64 expected, uint64 value) {
+  asm volatile("atom.release.gpu.cas.b64 %0, [%1], %2, %0;"
+               : "+l"(value)
+               : "l"(word), "l"(expected)
+               : "memory");
+  return value == expected;
+}
+WARPFOLD_NET_INLINE uint64 take_acquiring(uint64* word) {
+  uint64 value;
+  asm volatile("atom.acquire.gpu.exch.b64 %0, [%1], 0;" : "=l"(value) : "l"(word) : "memory");
+  return value;
 }
 #else
-// The host has the arena to itself.
-inline uint64 load_relaxed(const uint64* word) { return *word; }
-inline uint64 add_relaxed(uint64* word, uint64 value) { return (*word += value) - value; }
-inline bool replace_shared(uint64* word, uint64 /*expected*/, uint64 value) {
-  *word = value;
-  return true;
+template <class Word>
+WARPFOLD_NET_INLINE Word load_relaxed(const Word* word) {
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+WARPFOLD_NET_INLINE bool replace_releasing(uint64* word, uint64 expected, uint64 value) {
+#ifdef WARPFOLD_NET_KERNEL
+  __threadfence();  // In the emulator, other lanes may get in first.
+#endif
+  return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELEASE,
+                                     __ATOMIC_RELAXED);
+}
+WARPFOLD_NET_INLINE uint64 take_acquiring(uint64* word) { return exchange_shared(word, 0); }
+#endif
+
+#ifdef WARPFOLD_NET_KERNEL
+WARPFOLD_NET_INLINE bool replace_relaxed(uint64* word, uint64 expected, uint64 value) {
+  return atomicCAS(word, expected, value) == expected;
+}
+#else
+WARPFOLD_NET_INLINE bool replace_relaxed(uint64* word, uint64 expected, uint64 value) {
+  return replace_releasing(word, expected, value);
 }
 #endif
 
@@ -65,8 +73,9 @@ WARPFOLD_NET_INLINE uint64 shelf_with(uint64 shelf, Port top) {
 WARPFOLD_NET_INLINE Port* words_of(Port cell) { return pointer_to(cell); }
 
 WARPFOLD_NET_INLINE uint32 cells_in_batch(uint32 size_class) {
+  if (size_class == 0) return 32;
   const uint64 bytes = bytes_of_class(size_class);
-  return bytes < kBatchBytes ? uint32{kBatchBytes} / static_cast<uint32>(bytes) : 1;
+  return bytes <= 32 ? 16 : bytes <= 256 ? 8 : 1;
 }
 
 WARPFOLD_NET_INLINE uint32 next_shelf(const Arena& arena, uint32 index) {
@@ -74,43 +83,57 @@ WARPFOLD_NET_INLINE uint32 next_shelf(const Arena& arena, uint32 index) {
 }
 
 WARPFOLD_NET_INLINE Port take_batch(uint64* shelf) {
-  while (top_of_shelf(load_relaxed(shelf)) != 0) {
+  while (true) {
     const uint64 seen = load_acquire(shelf);
     const Port batch = top_of_shelf(seen);
-    if (batch == 0) break;
+    if (batch == 0) return 0;
     // If another lane has the batch by now, this reads nonsense, and the replacement fails.
     const Port below = load_relaxed(words_of(batch) + 1);
-    if (replace_shared(shelf, seen, shelf_with(seen, below))) return batch;
+    if (replace_relaxed(shelf, seen, shelf_with(seen, below))) return batch;
   }
-  return 0;
 }
 
-/// A list of used cells, or zero if a few shelves have none.
-WARPFOLD_NET_INLINE Port take_shelved(const Arena& arena, ShelfCursor& cursor, uint32 size_class) {
+#ifdef WARPFOLD_NET_KERNEL
+WARPFOLD_NET_INLINE uint32 own_shelf() {
+  return (blockIdx.x * blockDim.x + threadIdx.x) / kLanesForEachShelf;
+}
+
+/// A list of used cells, or zero if the lane's own shelf and two others have none.
+WARPFOLD_NET_INLINE Port take_shelved(const Arena& arena, uint32 size_class) {
   uint64* shelves = arena.shelves + uint64{size_class} * arena.shelf_count;
-  WARPFOLD_NO_UNROLL
-  for (int tried = 0; tried < 4; ++tried) {
-    if (const Port batch = take_batch(shelves + (tried == 0 ? cursor.own : cursor.other))) {
-      return batch;
-    }
-    if (tried != 0) cursor.other = next_shelf(arena, cursor.other);
+  const uint32 chance = (static_cast<uint32>(clock64()) + own_shelf()) * 2654435761U;
+  const auto other = static_cast<uint32>(uint64{chance} * arena.shelf_count >> 32);
+  uint64* const places[] = {shelves + own_shelf(), shelves + other,
+                            shelves + next_shelf(arena, other)};
+  const uint64 seen[] = {load_relaxed(places[0]), load_relaxed(places[1]), load_relaxed(places[2])};
+  uint64* shelf = nullptr;
+  for (int index = 2; index >= 0; --index) {
+    if (top_of_shelf(seen[index]) != 0) shelf = places[index];
   }
-  return 0;
+  return shelf == nullptr ? 0 : take_batch(shelf);
 }
 
 /// A list of fresh cells, or zero if the arena is used up.
 WARPFOLD_NET_INLINE Port take_fresh(const Arena& arena, uint32 size_class) {
   const uint64 cell_bytes = bytes_of_class(size_class);
   const uint64 bytes = cell_bytes * cells_in_batch(size_class);
-  const uint64 offset = add_relaxed(arena.used_bytes, bytes);
+  const uint64 offset = atomicAdd(arena.used_bytes, bytes);
   if (offset + bytes > arena.bytes) return 0;
   const Port first = arena.start + offset;
   const Port last = first + bytes - cell_bytes;
+  // The cache would fetch the rest of a sector that was written in part.
+  struct alignas(16) Words {
+    Port next;
+    Port unused;
+  };
   WARPFOLD_NO_UNROLL
-  for (Port cell = first; cell != last; cell += cell_bytes) words_of(cell)[0] = cell + cell_bytes;
-  words_of(last)[0] = 0;
+  for (Port cell = first; cell <= last; cell += cell_bytes) {
+    pointer_to<Words>(cell)[0] = {cell == last ? 0 : cell + cell_bytes, 0};
+    if (size_class != 0) pointer_to<Words>(cell)[1] = {};
+  }
   return first;
 }
+#endif
 
 /// Spreads a list of free cells over the shelves from `index` on, and returns the next shelf.
 WARPFOLD_NET_INLINE uint32 shelve_cells(const Arena& arena, uint32 index, uint32 size_class,
@@ -129,7 +152,7 @@ WARPFOLD_NET_INLINE uint32 shelve_cells(const Arena& arena, uint32 index, uint32
     do {
       seen = load_relaxed(shelf);
       words_of(batch)[1] = top_of_shelf(seen);
-    } while (!replace_shared(shelf, seen, shelf_with(seen, batch)));
+    } while (!replace_releasing(shelf, seen, shelf_with(seen, batch)));
   }
   return index;
 }

@@ -6,13 +6,20 @@
 
 namespace warpfold::net {
 
-/// Three such blocks on a multiprocessor leave each lane 80 registers.
-inline constexpr int kBlockLanes = 256;
-inline constexpr int kBlocksPerMultiprocessor = 3;
-inline constexpr int kSharedBytes = sizeof(uint64);
+/// More lanes would spill registers, and leave each less stack and all of them less cache.
+inline constexpr int kBlockLanes = 128;
+inline constexpr int kBlocksPerMultiprocessor = 2;
 
-/// Of a lane's stack, for compiled functions. Calls that go deeper continue in the heap.
-inline constexpr uint32 kRecursionBytes = 3072;
+/// Shared memory holds the lanes' stacks, and then the table of calls if it is no larger than this.
+/// The lanes' words alternate, so no two want the same bank, whichever word each is at.
+inline constexpr uint32 kLargestSharedTableWords = 2048;
+inline constexpr uint32 kWordStride = kBlockLanes * sizeof(uint64);
+
+/// The words of a lane's stack, on a card with room for them.
+inline constexpr uint32 kStackWords = 80;
+
+/// The most words that one call may keep on a lane's stack.
+inline constexpr uint32 kLargestCallWords = 24;
 
 /// Reasons for a slice to end early.
 inline constexpr uint32 kStopHalted = 1;
@@ -35,8 +42,7 @@ struct Control {
   alignas(128) uint32 stop;
   alignas(128) uint64 used_bytes;
 
-  /// An idle warp draws ticket `asked`, and watches that place of the pool. A warp with tasks to
-  /// spare puts them in the places from `given` on. Both count modulo the pool's size.
+  /// The tickets that have been drawn, and the places filled: see kernel_pool.cuh.
   alignas(128) uint32 asked;
   uint32 given;
 
@@ -60,11 +66,10 @@ struct StoredTasks {
 
 struct Slice {
   Code code;
-  uint64 heap_shift;
-  Arena arena;
+  uint32 stack_words;
   Control* control;
   StoredTasks* tasks;  ///< By lane, between slices.
-  uint32* tickets;     ///< By warp, between slices.
+  uint32* tickets;     ///< By lane, between slices.
   uint64* pool;        ///< Addresses of frames, or zero.
   uint32 pool_size;    ///< A power of two.
   SliceProfile profile;
@@ -72,7 +77,6 @@ struct Slice {
   /// If there are any, they go to the first lane, and `tasks` and `tickets` are not read.
   StoredTasks first_tasks;
   uint32 cycles;
-  uint64 low_memory_address;  ///< The slice ends once fresh cells come from here.
 };
 
 }  // namespace warpfold::net

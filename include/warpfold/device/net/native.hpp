@@ -1,38 +1,15 @@
-// What generated functions are written with.
+// What generated code is written with. It has code only for the ports that it expects, and hands
+// any other to the interpreter, with its slots in `scratch`.
 //
-// Such a function returns its first result, and leaves the others in `results`. It has code only
-// for the ports that it expects. For any other, and when the worker must stop, it puts its slots in
-// `scratch` and returns what `resume` or `suspend` does.
-//
-// In a kernel the functions are compiled together with the runtime.
+// A function for the CPU returns its first result, and leaves the others in `results`. To hand
+// over, and when the worker must stop, it returns what `resume` or `suspend` does. kernel_lane.cuh
+// describes the code for a GPU.
 #pragma once
 
 #include "warpfold/device/net/arithmetic.hpp"
 #include "warpfold/device/net/worker.hpp"
 
-#ifdef WARPFOLD_NET_KERNEL
-#include "warpfold/device/net/run.hpp"
-#define WARPFOLD_NET_SERVICE(name) name
-#else
-#define WARPFOLD_NET_SERVICE(name) w.services->name
-#endif
-
-#ifdef __CUDACC__
-#define WARPFOLD_NET_FUNCTION static __device__
-#else
-#define WARPFOLD_NET_FUNCTION static
-#endif
-
 namespace warpfold::net {
-
-WARPFOLD_NET_INLINE bool interrupted(Worker& worker) { return reached_limit(worker); }
-
-/// A lane's worker is in local memory. Saying so makes each access to it one instruction.
-WARPFOLD_NET_INLINE void locate([[maybe_unused]] Worker& worker) {
-#ifdef __CUDA_ARCH__
-  __builtin_assume(__isLocal(&worker));
-#endif
-}
 
 using Cell = Port*;
 

@@ -19,7 +19,7 @@ WARPFOLD_NET_INLINE void fail(Worker& worker, Fault fault, uint32 culprit) {
   }
   worker.fuel = -1;
 #ifndef WARPFOLD_NET_KERNEL
-  interrupt(worker);  // Compiled code uses no fuel, and only a kernel has a deadline.
+  interrupt(worker);  // Compiled code uses no fuel, and a kernel looks for faults itself.
 #endif
 }
 
@@ -104,6 +104,19 @@ WARPFOLD_NET_CALLED Port expand_data(Worker& worker, Port data) {
   return make_node(worker, Tag::kCon, make_node(worker, Tag::kCon, constructor.tag, rest), result);
 }
 
+/// The most cells that one step copies or erases, and the most branches that it puts off meanwhile.
+/// The rest is left to the rules. A lane is slow and its warp waits, so it leaves more.
+#ifdef WARPFOLD_NET_KERNEL
+inline constexpr int32 kMostCells = 64;
+#else
+inline constexpr int32 kMostCells = 4096;
+#endif
+inline constexpr uint32 kMostBranches = 128;
+
+WARPFOLD_NET_INLINE uint32 child_count_of(const Worker& worker, Port tree) {
+  return tag_of(tree) == Tag::kData ? field_count_of(worker, tree) : 2;
+}
+
 /// Does `port ~ {left right}`. The tree commutes with the DUP here and now, the original serving as
 /// one copy, up to a bound that keeps the step short.
 class TreeCopier {
@@ -113,7 +126,7 @@ class TreeCopier {
   WARPFOLD_NET_INLINE PortPair copy(Port port) {
     PortPair copies = {port, kNoPort};
     Place place = {&copies.left, &copies.right};
-    for (int32 budget = 4096;; --budget) {
+    for (int32 budget = kMostCells;; --budget) {
       const Port tree = *place.original = *place.copy = resolve(worker_, *place.original);
       if (tag_of(tree) == Tag::kWire) {
         copy_wire(place);
@@ -122,9 +135,8 @@ class TreeCopier {
       } else if (copy_cell(tree, place)) {
         continue;
       }
-      if (places_ == 0) break;
-      const PortPair next = pop_redex(worker_, places_);
-      place = {reinterpret_cast<Port*>(next.left), reinterpret_cast<Port*>(next.right)};
+      if (place_count_ == 0) break;
+      place = places_[--place_count_];
     }
     while (wire_count_ > 0) leave_to_rules(wires_[--wire_count_]);
     return copies;
@@ -158,7 +170,7 @@ class TreeCopier {
 
   /// True if `place` is now that of a child that is still to be copied.
   WARPFOLD_NET_INLINE bool copy_cell(Port tree, Place& place) {
-    const uint32 count = tag_of(tree) == Tag::kData ? field_count_of(worker_, tree) : 2;
+    const uint32 count = child_count_of(worker_, tree);
     if (count == 0) return false;
     Port* from = cell_of(tree);
     Port* to = allocate(worker_, class_of_fields(count));
@@ -166,11 +178,11 @@ class TreeCopier {
     worker_.interactions += count;
     bool found = false;
     for (uint32 index = count; index-- > 0;) {
-      to[index] = from[index];
-      if (is_copyable(from[index])) continue;
-      if (found) {
-        push_redex(worker_, places_, reinterpret_cast<Port>(place.original),
-                   reinterpret_cast<Port>(place.copy));
+      if (is_copyable(to[index] = from[index])) continue;
+      if (found && place_count_ == kMostBranches) {
+        leave_to_rules(place);
+      } else if (found) {
+        places_[place_count_++] = place;
       }
       place = {from + index, to + index};
       found = true;
@@ -179,7 +191,8 @@ class TreeCopier {
   }
 
   Worker& worker_;
-  Port places_ = 0;  ///< A stack, in the cells of redexes.
+  Place places_[kMostBranches];
+  uint32 place_count_ = 0;
   Place wires_[kMostWires];
   uint32 wire_count_ = 0;
 };

@@ -9,13 +9,46 @@ namespace warpfold::net {
 /// Reduces a bounded number of the redexes that are not calls. That is usually all that applying,
 /// copying or erasing a closure needs, and it saves suspending the function.
 WARPFOLD_NET_CALLED void reduce_briefly(Worker& worker) {
+#ifdef WARPFOLD_NET_KERNEL
+  // A lane is slow, so it leaves long copies for many to share.
+  for (const uint64 end = worker.interactions + 4 * kMostCells;
+       worker.interactions < end && worker.bag.early != 0;) {
+#else
   for (int32 budget = 512; budget > 0 && worker.bag.early != 0; --budget) {
+#endif
     interact(worker, pop_redex(worker, worker.bag.early));
   }
 }
 
 WARPFOLD_NET_CALLED void step_link(Worker& worker, Port a, Port b) {
   link(worker, a, b);
+  reduce_briefly(worker);
+}
+
+/// `* ~ port`, with no redex for each cell.
+WARPFOLD_NET_CALLED void step_erase(Worker& worker, Port port) {
+  Port branches[kMostBranches];
+  uint32 branch_count = 0;
+  branches[branch_count++] = port;
+  for (int32 budget = kMostCells; branch_count != 0; --budget) {
+    const Port tree = branches[--branch_count];
+    if (!has_cell(tree) || budget <= 0 || branch_count + kMaxFields > kMostBranches) {
+      link(worker, kEraserPort, tree);
+      continue;
+    }
+    const uint32 count = child_count_of(worker, tree);
+    uint32 interactions = 1;
+    for (uint32 index = count; index-- > 0;) {
+      const Port child = cell_of(tree)[index];
+      if (is_leaf(child)) {
+        ++interactions;
+      } else {
+        branches[branch_count++] = child;
+      }
+    }
+    worker.interactions += interactions;
+    release_data(worker, tree, count);
+  }
   reduce_briefly(worker);
 }
 

@@ -79,6 +79,7 @@ struct Worker;
 struct Services {
   Port (*refill)(Worker&, uint32 size_class);
   void (*step_link)(Worker&, Port a, Port b);
+  void (*step_erase)(Worker&, Port port);
   Port (*step_copy)(Worker&, Port port);
   Port (*step_operate)(Worker&, Port a, Number symbol, Port b, uint32 label);
   Port (*step_apply)(Worker&, uint32 count);
@@ -112,7 +113,7 @@ struct Worker {
   Fault fault;
   uint32 culprit;  ///< The definition at fault, or kNoDefinition.
   bool halted;
-  uint32 deadline;  ///< In a kernel, the worker also stops when the clock's low half passes this.
+  uint64 most_interactions;  ///< In a kernel, which does not recurse, this is the limit.
 };
 
 #ifdef __CUDA_ARCH__
@@ -137,11 +138,6 @@ WARPFOLD_NET_INLINE uint32 add_shared(uint32* word, uint32 value) {
 WARPFOLD_NET_INLINE void set_current(Worker& worker, uint32 definition) {
   worker.current = definition;
 }
-WARPFOLD_NET_INLINE uint64 stack_position() {
-  uint64 position;
-  asm volatile("stacksave.u64 %0;" : "=l"(position));
-  return position;
-}
 #else
 template <class Word>
 WARPFOLD_NET_INLINE Word load_acquire(const Word* word) {
@@ -156,6 +152,13 @@ WARPFOLD_NET_INLINE uint32 add_shared(uint32* word, uint32 value) {
 WARPFOLD_NET_INLINE void set_current(Worker& worker, uint32 definition) {
   __atomic_store_n(&worker.current, definition, __ATOMIC_RELAXED);
 }
+#endif
+
+#ifdef WARPFOLD_NET_KERNEL
+WARPFOLD_NET_INLINE bool reached_limit(const Worker& worker) {
+  return worker.interactions >= worker.most_interactions;
+}
+#else
 WARPFOLD_NET_INLINE uint64 stack_position() {
 #ifdef __x86_64__
   uint64 position;
@@ -165,18 +168,11 @@ WARPFOLD_NET_INLINE uint64 stack_position() {
   return reinterpret_cast<uint64>(__builtin_frame_address(0));
 #endif
 }
-#endif
 
 WARPFOLD_NET_INLINE bool reached_limit(const Worker& worker) {
-#ifdef WARPFOLD_NET_KERNEL
-  const auto overdue = static_cast<int32>(static_cast<uint32>(clock64()) - worker.deadline);
-  return (stack_position() < worker.stack_limit) | (overdue > 0);
-#else
   return stack_position() < __atomic_load_n(&worker.stack_limit, __ATOMIC_RELAXED);
-#endif
 }
 
-#ifndef WARPFOLD_NET_KERNEL
 /// Makes the worker stop soon, also in compiled code. Any thread may call this.
 WARPFOLD_NET_INLINE void interrupt(Worker& worker) {
   __atomic_store_n(&worker.stack_limit, ~uint64{0}, __ATOMIC_SEQ_CST);
@@ -193,25 +189,34 @@ WARPFOLD_NET_INLINE Port refill(Worker& worker, uint32 size_class) {
 }
 #endif
 
-WARPFOLD_NET_INLINE Port* allocate(Worker& worker, uint32 size_class = 0) {
-  Port first = worker.free_cells[size_class];
+WARPFOLD_NET_INLINE Port* take_cell(Worker& worker, Port& list, uint32 size_class) {
+  Port first = list;
   if (WARPFOLD_NET_RARE(first == 0)) first = refill(worker, size_class);
   Port* cell = pointer_to(first);
-  worker.free_cells[size_class] = cell[0];
+  list = cell[0];
   return cell;
 }
 
+WARPFOLD_NET_INLINE void put_cell(Port& list, Port* cell) {
+  cell[0] = list;
+  list = address_of(cell);
+}
+
+WARPFOLD_NET_INLINE Port* allocate(Worker& worker, uint32 size_class = 0) {
+  return take_cell(worker, worker.free_cells[size_class], size_class);
+}
+
 WARPFOLD_NET_INLINE void release(Worker& worker, Port* cell, uint32 size_class = 0) {
-  cell[0] = worker.free_cells[size_class];
-  worker.free_cells[size_class] = address_of(cell);
+  put_cell(worker.free_cells[size_class], cell);
 }
 
 /// Use the result twice.
-WARPFOLD_NET_INLINE Port make_wire(Worker& worker) {
-  Port* cell = allocate(worker);
+WARPFOLD_NET_INLINE Port open_wire(Port* cell) {
   cell[0] = kNoPort;
   return make_port(Tag::kWire, cell);
 }
+
+WARPFOLD_NET_INLINE Port make_wire(Worker& worker) { return open_wire(allocate(worker)); }
 
 WARPFOLD_NET_INLINE Port make_node(Worker& worker, Tag tag, Port left, Port right,
                                    uint32 label = 0) {
