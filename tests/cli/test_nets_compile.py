@@ -68,5 +68,5 @@ def test_generated_source_is_for_its_device(tmp_path):
     net = program(tmp_path, FIB_HVM, "fib.hvm")
     assert "warpfold_net_entries" in run("gen-c", "--io", net).stdout
     cuda = run("gen-cu", net).stdout
-    assert "kNativeEntries" in cuda
+    assert "struct Segments" in cuda
     assert "warpfold_net_entries" not in cuda

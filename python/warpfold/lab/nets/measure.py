@@ -1,10 +1,12 @@
 """Plans a record of net benchmarks, and fills it in."""
 
+import contextlib
 import dataclasses
 import functools
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import warpfold
@@ -116,14 +118,29 @@ class _Bench:
         if any(row.case.size for row in record.programs):
             record.versions["twins by"] = build_twins(self._twins, timeout)
 
+    def compile_kernels(self) -> None:
+        """Each takes seconds, so they are compiled side by side, by runs that stop at once."""
+
+        def compile_kernel(words: Words) -> None:
+            with contextlib.suppress(LabError):
+                self._execute([*words, "--timeout", "1e-9"])
+
+        runs = []
+        for row in self._record.programs:
+            names = [name for group, _ in groups(row.case, "cuda") for name in group]
+            for name in names:
+                if name in WAYS and WAYS[name].engine == "native":
+                    with contextlib.suppress(LabError):  # Its measurement will report that.
+                        runs.append(self._words(self._path(row.case), name))
+        with ThreadPoolExecutor(core_count()) as pool:
+            list(pool.map(compile_kernel, runs))
+
     def measure(self, row: ProgramRow) -> None:
         if row.case.set == programs.START_UP:
             row.results[COMMAND] = self._start_up(row.case.source)
             return
         program, expected = row.case, None
-        path = self._files.get(program.source) or self._write(
-            f"{program.source}-{program.size}.bend", programs.source(program.source, program.size)
-        )
+        path = self._path(program)
         for names, budget in groups(program, self._record.device):
             starts = {name: functools.partial(self._start, program, path, name) for name in names}
             results, expected = take_turns(dict(starts), self._cut(budget), expected)
@@ -149,6 +166,11 @@ class _Bench:
         path.write_text(text, encoding="utf-8")
         return path
 
+    def _path(self, program: Program) -> Path:
+        return self._files.get(program.source) or self._write(
+            f"{program.source}-{program.size}.bend", programs.source(program.source, program.size)
+        )
+
     def _execute(self, words: Words, cache: str = "") -> Run:
         variables = {"WARPFOLD_CACHE_DIR": cache or str(self._scratch / "cache")}
         if cache:  # The driver keeps a cache of its own, which would make a cold compile warm.
@@ -161,15 +183,19 @@ class _Bench:
             self._nets[path, flag] = self._write(f"{len(self._nets)}.hvm", text)
         return self._nets[path, flag]
 
+    def _words(self, path: Path, name: str) -> Words:
+        way, device = WAYS[name], self._record.device
+        file = self._net(path, way.compiled_with) if way.compiled_with else path
+        engine = way.engine_on(device)
+        choice = ["--engine", engine] if engine else ["--device", device]
+        return ["run", file, "--stats", *way.flags, *choice]
+
     def _start(self, program: Program, path: Path, name: str) -> Run:
         if name == TWIN:
             return execute([self._twins, program.source, str(program.size)], self._timeout)
-        way, device = WAYS[name], self._record.device
-        file = self._net(path, way.compiled_with) if way.compiled_with else path
-        words: list[str | Path] = ["run", file, "--stats", *way.flags]
-        engine = way.engine_on(device)
-        words += ["--engine", engine] if engine else ["--device", device]
-        run = self._execute(words, tempfile.mkdtemp(dir=self._scratch) if name == COLD else "")
+        cache = tempfile.mkdtemp(dir=self._scratch) if name == COLD else ""
+        run = self._execute(self._words(path, name), cache)
+        engine = WAYS[name].engine_on(self._record.device)
         if engine and run.report.get("engine") != engine:
             raise LabError(f"asked for the engine {engine}, but {run.report.get('engine')} ran")
         return run
@@ -200,6 +226,8 @@ def run(record: Record, folder: Path | None, path: Path, timeout_seconds: float)
     with tempfile.TemporaryDirectory(prefix="warpfold-lab-") as scratch:
         bench = _Bench(record, folder, Path(scratch), timeout_seconds)
         save(record, path)
+        if record.device == "cuda":
+            bench.compile_kernels()
         for number, row in enumerate(record.programs, 1):
             bench.measure(row)
             save(record, path)
