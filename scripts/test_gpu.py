@@ -41,6 +41,7 @@ STAGES = {
             "custom_nvcc": "*",
             "device": "*",
             "net": "Cuda.*",
+            "partial": "*/cuda",
             "tensor": "*/cuda:MissingLibrary.Nvrtc",
         }
     ),

@@ -71,6 +71,7 @@ Card::Card(const Job& job, Heap& heap, const CudaSource& source, const gpu::Kern
   // Every lane may answer the same idle warp at once.
   slice_.pool_size = static_cast<uint32>(std::bit_ceil(2 * lanes()));
   slice_.pool = allocate<uint64>(slice_.pool_size);
+  run_slice(0);  // With no tasks. The driver finishes setting a kernel up at its first launch.
   if (!job.settings.profile) return;
 
   const std::size_t definitions = program.templates.size();
