@@ -10,8 +10,10 @@ namespace {
 
 constexpr const char* kKernelName = "warpfold_net_reduce";
 
-// NVRTC is much slower than the host's compiler. The rest is interpreted.
-constexpr std::size_t kKernelInstructions = 3000;
+// The segments make one function, and NVRTC's time grows faster than its text: from 4 s for the
+// least to 11 s for this much, and to 40 s for three times as much. The rest is interpreted.
+constexpr std::size_t kLongestSegmentsBytes = 112 << 10;
+constexpr std::size_t kKernelInstructions = 1200;
 
 CudaSource source_with(const EmittedSegments& segments) {
   return {{kKernelName, concat("#include \"warpfold/device/net/kernel.cuh\"\n\n", segments.text,
@@ -30,7 +32,11 @@ CudaSource source_with(const EmittedSegments& segments) {
 }  // namespace
 
 CudaSource cuda_source(const Program& program, uint32 main) {
-  return source_with(emit_segments(program, select_functions(program, main, kKernelInstructions)));
+  for (std::size_t budget = kKernelInstructions;; budget = budget * 7 / 8) {
+    const EmittedSegments segments =
+        emit_segments(program, select_functions(program, main, budget));
+    if (segments.text.size() <= kLongestSegmentsBytes) return source_with(segments);
+  }
 }
 
 CudaSource interpreter_cuda_source() { return source_with(emit_segments(Program(), {})); }

@@ -8,7 +8,8 @@
 namespace warpfold::net {
 
 /// By function: those that a run from `main` is expected to reach, if they are of a size that
-/// compiles in good time. Together they have at most `budget` instructions.
+/// compiles in good time. Together they have at most `budget` instructions, and
+/// those that may run many times have the first claim on it.
 std::vector<bool> select_functions(const Program& program, uint32 main, std::size_t budget);
 
 }  // namespace warpfold::net
