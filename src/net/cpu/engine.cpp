@@ -5,6 +5,7 @@
 
 #include "base/parallel_for.hpp"
 #include "net/emit/source.hpp"
+#include "net/limit_watch.hpp"
 #include "warpfold/device/net/tasks.hpp"
 
 namespace warpfold::net {
@@ -35,7 +36,8 @@ CpuEngine::CpuEngine(const Job& job, Overseer overseer)
   if (job.settings.profile) statistics_.profile.resize(job.book.definitions.size());
   statistics_.engine = job.settings.engine == EngineKind::kReference ? "reference" : "interpreter";
   if (job.settings.engine != EngineKind::kNative) return;
-  compile({.scalar = true, .cancel = job.settings.cancel});
+  const LimitWatch watch(job);
+  compile({.scalar = true, .cancel = watch.flag()});
   job.check_limits();
 }
 

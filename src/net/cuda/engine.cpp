@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <system_error>
 #include <utility>
 
 #include "base/text.hpp"
@@ -11,6 +12,7 @@
 #include "net/cpu/engine.hpp"
 #include "net/cuda/card.hpp"
 #include "net/cuda/source.hpp"
+#include "net/limit_watch.hpp"
 
 namespace warpfold::net {
 namespace {
@@ -43,7 +45,8 @@ class CudaEngine final : public Engine {
     if (job.settings.profile) profile_.resize(job.book.definitions.size());
     if (!forced_) return;
     try {
-      open_card();
+      const LimitWatch watch(job);
+      open_card(watch.flag());
     } catch (const CompileError&) {
       job.check_limits();  // It may have been cancelled.
       throw;
@@ -96,15 +99,15 @@ class CudaEngine final : public Engine {
     double slow_seconds = 0;  // Of its last slices, in which the CPU would have done better.
   };
 
-  void open_card() {
+  void open_card(gpu::Cancel cancel) {
     const int device = job_.settings.device;
     gpu::require_usable(device);
+    require_one_range(cpu_->heap());
     const Clock::time_point start = Clock::now();
     const CudaSource source = gpu::switched_off("WARPFOLD_NET_COMPILE")
                                   ? interpreter_cuda_source()
                                   : cuda_source(job_.program, job_.book.main);
-    const gpu::Kernel& kernel =
-        gpu::load_kernel(device, source.kernel, forced_ ? job_.settings.cancel : &closing_);
+    const gpu::Kernel& kernel = gpu::load_kernel(device, source.kernel, cancel);
     const double seconds = seconds_since(start);
     if (closing_) return;
     card_.emplace(job_, cpu_->heap(), source, kernel);
@@ -116,7 +119,7 @@ class CudaEngine final : public Engine {
   // The CPU goes on meanwhile, and also if this fails.
   void try_to_open_card() noexcept {
     try {
-      if (gpu::driver_version() != 0) open_card();
+      if (gpu::driver_version() != 0) open_card(&closing_);
     } catch (const std::exception& error) {
       give_up_card(error);
     }
@@ -133,8 +136,13 @@ class CudaEngine final : public Engine {
     const std::lock_guard lock(mutex_);
     parallel_seconds_ += seconds;
     if (card_is_open_) return parallel_seconds_ >= turn_seconds_;
-    if (!forced_ && !closing_ && parallel_seconds_ >= kSecondsBeforeCard && !opener_.joinable()) {
+    if (closing_ || parallel_seconds_ < kSecondsBeforeCard || !std::exchange(may_open_, false)) {
+      return false;
+    }
+    try {
       opener_ = std::thread([this] { try_to_open_card(); });
+    } catch (const std::system_error&) {
+      note_ = "the GPU is not used: the system refuses to start a thread";
     }
     return false;
   }
@@ -257,6 +265,8 @@ class CudaEngine final : public Engine {
 
   mutable std::mutex mutex_;  // For the rest, which the CPU's watcher and the opener use too.
   std::atomic<bool> closing_ = false;
+  // Where address space is short, the driver and NVRTC would take the net's, and all in vain.
+  bool may_open_ = !forced_ && !cpu_->heap().range().empty();
   bool card_is_open_ = false;
   double parallel_seconds_ = 0;
   double turn_seconds_ = 0;

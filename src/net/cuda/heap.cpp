@@ -28,6 +28,14 @@ CardMemory allocate_zeroed(int device, std::size_t bytes) {
   return memory;
 }
 
+void require_one_range(const Heap& heap) {
+  if (heap.range().empty()) {
+    throw OutOfMemoryError(
+        "out of memory: a net on a GPU needs address space for all of --memory; lower that, or "
+        "raise `ulimit -v`");
+  }
+}
+
 CardHeap::CardHeap(int device, Heap& heap, std::size_t resident_blocks)
     : device_(device),
       heap_(heap),
@@ -35,11 +43,6 @@ CardHeap::CardHeap(int device, Heap& heap, std::size_t resident_blocks)
       blocks_(std::clamp<std::size_t>(limit_bytes_ / kBytesForEachBlock, 1, resident_blocks)),
       shelves_(blocks_ * kBlockLanes / kLanesForEachShelf * kClassCount),
       card_shelves_(allocate_plain(device, shelves_.size() * sizeof(uint64))) {
-  if (heap.range().empty()) {
-    throw OutOfMemoryError(
-        "out of memory: a net on a GPU needs address space for all of --memory; lower that, or "
-        "raise `ulimit -v`");
-  }
   resize(blocks_ * kBytesForEachBlock, 0);
 }
 

@@ -18,6 +18,9 @@ using CardMemory = std::shared_ptr<std::byte>;
 
 CardMemory allocate_zeroed(int device, std::size_t bytes);
 
+/// Throws OutOfMemoryError for a heap in pieces, which cannot be copied to a card.
+void require_one_range(const Heap& heap);
+
 class CardHeap {
  public:
   /// It may grow as the host's may, but not beyond three quarters of the card's free memory.
