@@ -135,6 +135,19 @@ TEST(FloatFunctions, GiveTheLibrarysSpecialValues) {
   }
 }
 
+TEST(FloatFunctions, APowerOfAHalfIsTheSquareRoot) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  EXPECT_EQ(std::bit_cast<uint32>(float_pow(-0.0F, 0.5F)), 0U);  // Unlike the root of -0.
+  EXPECT_EQ(float_pow(kInfinity, 0.5F), kInfinity);
+  EXPECT_EQ(float_pow(-kInfinity, 0.5F), kInfinity);
+  EXPECT_TRUE(std::isnan(float_pow(-4, 0.5F)));
+  EXPECT_TRUE(std::isnan(float_pow(std::numeric_limits<float>::quiet_NaN(), 0.5F)));
+  for (uint32 payload = 0; payload < 0x7F8000; payload += 101) {
+    const float x = widen_f24(payload);
+    ASSERT_EQ(float_pow(x, 0.5F), static_cast<float>(std::pow(double{x}, 0.5))) << x;
+  }
+}
+
 TEST(FloatFunctions, RoundAsTheLibraryDoes) {
   Random random(2);
   const auto value = [&] {

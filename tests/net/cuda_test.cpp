@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
-#include <sstream>
 
 #include "base/text.hpp"
 #include "gpu/device.hpp"
@@ -14,6 +14,7 @@
 #include "net/lower/lower.hpp"
 #include "net/machine.hpp"
 #include "net/many_programs.hpp"
+#include "net/outsized.hpp"
 #include "net/passage.hpp"
 #include "net/print.hpp"
 #include "net/random_nets.hpp"
@@ -33,10 +34,11 @@ constexpr std::size_t kOneBlockBytes = 4 << 20;
 constexpr std::size_t kThreeBlocksBytes = 12 << 20;
 
 // `@main` chooses one of these by its first argument, so that they all share a kernel.
-enum Example { kUneven, kDeep, kChurn, kRatio, kEndless, kGreedy };
+enum Example { kUneven, kDeep, kChurn, kRatio, kEndless, kGreedy, kSorted };
 constexpr const char* kExamples = R"(
-  @main = (?((@uneven (?((@deep (?((@churn (?((@ratio (?((@endless (* @greedy)) a) a)) b) b)) c) c))
+  @main = (?((@uneven (?((@deep (?((@churn (?((@ratio (?((@endless @main1) a) a)) b) b)) c) c))
             d) d)) e) e)
+  @main1 = (?((@greedy (* @sorted)) r) r)
   @uneven = (?((1 @uneven1) r) r)
   @uneven1 = ({a $([:/2] b)} r) & @uneven ~ (a $([+] $(c r))) & @uneven ~ (b c)
   @deep = (?((0 @deep1) r) r)
@@ -55,6 +57,20 @@ constexpr const char* kExamples = R"(
   @divide = ($([/7] r) r)
   @endless = ($([+1] n) r) & @endless ~ (n r)
   @greedy = (n r) & @tree ~ (n r)
+  @sorted = ({m n} r) & @keys ~ (m (0 t)) & @sort ~ (n (0 (t r)))
+  @keys = (?((($([*7919] $([:%1000] k)) k) @keys1) r) r)
+  @keys1 = ({m n} ($([*2] {x $([+1] y)}) (a b))) & @keys ~ (m (x a)) & @keys ~ (n (y b))
+  @sort = (?(((* (t t)) @sort1) r) r)
+  @sort1 = ({$([+1] l) {m n}} (s ((a b) r)))
+    & @sort ~ (m (0 (a c))) & @sort ~ (n (1 (b d))) & @merge ~ (l (s ((c d) r)))
+  @merge = (?(((* (t t)) @merge1) r) r)
+  @merge1 = ({l {m n}} ({s {t u}} ((a b) (e f))))
+    & @order ~ (l (s (a (b (c d))))) & @merge ~ (m (t (c e))) & @merge ~ (n (u (d f)))
+  @order = (?((@order0 @order1) r) r)
+  @order0 = (s ({a $([>] $(c $([^] $(s k))))} ({b c} r))) & @swap ~ (k (a (b r)))
+  @order1 = ({m n} ({s t} ((a b) ((c d) ((e g) (f h))))))
+    & @order ~ (m (s (a (c (e f))))) & @order ~ (n (t (b (d (g h)))))
+  @swap = (?(((a (b (a b))) (* (c (d (d c))))) r) r)
 )";
 
 const Book& examples() {
@@ -135,6 +151,30 @@ TEST_F(Cuda, CompiledProgramsGiveOneResultInEveryRun) {
   const Book book = joined(books);
   const std::string expected = evaluate(book, 10'000'000).outcome();
   for (int repeat = 0; repeat < 10; ++repeat) ASSERT_EQ(reduced(book, on_card()), expected);
+}
+
+// A bitonic sort has calls with several results, constant arguments and spare cells, and lanes
+// give them away at every point.
+TEST_F(Cuda, LanesShareASort) {
+  constexpr uint32 kDepth = 9;
+  std::vector<uint32> keys(1 << kDepth);
+  for (uint32 index = 0; index < keys.size(); ++index) keys[index] = index * 7919 % 1000;
+  std::ranges::sort(keys);
+  std::vector<std::string> trees(keys.size());
+  std::ranges::transform(keys, trees.begin(), [](uint32 key) { return concat(key); });
+  for (std::size_t step = 1; step < trees.size(); step *= 2) {
+    for (std::size_t first = 0; first < trees.size(); first += 2 * step) {
+      trees[first] = concat("(", trees[first], " ", trees[first + step], ")");
+    }
+  }
+  for (const std::size_t bytes : {kOneBlockBytes, kThreeBlocksBytes}) {
+    EXPECT_EQ(run(on_card(bytes), kSorted, kDepth), trees.front());
+  }
+}
+
+TEST_F(Cuda, CallsAndDataHaveAnySize) {
+  const Book book = joined({outsized_calls(), outsized_data()});
+  EXPECT_EQ(reduced(book, on_card()), evaluate(book, 10'000'000).outcome());
 }
 
 TEST_F(Cuda, CountsAsTheCpuDoes) {
@@ -288,6 +328,20 @@ TEST(CudaSettings, ACardThatIsNotThereIsAnError) {
   Settings settings = on_card();
   settings.device = 99;
   EXPECT_THROW(Machine(examples(), settings), DeviceError);
+}
+
+TEST(CudaSource, ALargeProgramHasAShortKernelWithItsRecursion) {
+  // The steps come first from `@main`, and run once each.
+  std::string text = "@loop = (?((0 @loop1) r) r)  @loop1 = (n r) & @loop ~ (n $([+77777] r))\n";
+  std::string main = "@main = r0 & @far ~ (9 r900)";
+  for (int step = 0; step < 900; ++step) {
+    text += concat("@step", step, " = (?((", step, " (a a)) r) r)\n");
+    main += concat(" & @step", step, " ~ (r", step + 1, " r", step, ")");
+  }
+  const Book book = book_of(concat(text, "@far = (n r) & @loop ~ (n $([*3] r))\n", main));
+  const std::string source = cuda_source(fused_program(book, false), book.main).kernel.text;
+  EXPECT_LT(source.size(), 120 << 10);
+  EXPECT_THAT(source, HasSubstr(concat(make_number(NumberKind::kAdd, 77777), "U")));
 }
 
 TEST(CudaSource, CompilesWithNvrtcWithoutSpills) {

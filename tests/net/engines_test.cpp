@@ -17,6 +17,7 @@
 #include "net/machine.hpp"
 #include "net/many_programs.hpp"
 #include "net/optimise/optimise.hpp"
+#include "net/outsized.hpp"
 #include "net/passage.hpp"
 #include "net/print.hpp"
 #include "net/random_nets.hpp"
@@ -299,6 +300,12 @@ TEST(Engines, ADefinitionHasAnySize) {
     text += concat(" & @count ~ (2 (v", call + 1, " v", call, "))");
   }
   EXPECT_EQ(result_of(recursions(text), on(EngineKind::kInterpreter)), "40000");
+}
+
+TEST(Engines, CallsAndDataHaveAnySize) {
+  const Book book = joined({outsized_calls(), outsized_data()});
+  const std::string expected = evaluate(book, 10'000'000).outcome();
+  for (EngineKind engine : kEngines) EXPECT_EQ(result_of(book, on(engine, 2)), expected);
 }
 
 TEST(Engines, FaultsNameTheDefinition) {
