@@ -340,7 +340,7 @@ TEST(CudaSource, ALargeProgramHasAShortKernelWithItsRecursion) {
   }
   const Book book = book_of(concat(text, "@far = (n r) & @loop ~ (n $([*3] r))\n", main));
   const std::string source = cuda_source(fused_program(book, false), book.main).kernel.text;
-  EXPECT_LT(source.size(), 120 << 10);
+  EXPECT_LT(source.size(), 100 << 10);
   EXPECT_THAT(source, HasSubstr(concat(make_number(NumberKind::kAdd, 77777), "U")));
 }
 

@@ -22,6 +22,7 @@
 #include "net/print.hpp"
 #include "net/random_nets.hpp"
 #include "net/reference_net.hpp"
+#include "warpfold/device/net/tasks.hpp"
 
 namespace warpfold::net::testing {
 namespace {

@@ -10,9 +10,9 @@ namespace {
 
 constexpr const char* kKernelName = "warpfold_net_reduce";
 
-// The segments make one function, and NVRTC's time grows faster than its text: from 4 s for the
-// least to 11 s for this much, and to 40 s for three times as much. The rest is interpreted.
-constexpr std::size_t kLongestSegmentsBytes = 112 << 10;
+// The segments make one function, and NVRTC's time grows faster than its text: from 3 s for the
+// least to about 10 s for this much, and to 40 s for three times as much. The rest is interpreted.
+constexpr std::size_t kLongestSegmentsBytes = 96 << 10;
 constexpr std::size_t kKernelInstructions = 1200;
 
 CudaSource source_with(const EmittedSegments& segments) {

@@ -25,8 +25,8 @@ class Reach {
   std::vector<std::size_t> functions() const {
     std::vector<std::size_t> functions = order_;
     std::erase_if(functions, [this](std::size_t node) { return !is_function(node); });
-    std::ranges::stable_partition(functions,
-                                  [this](std::size_t node) { return nodes_[node].callers != 0; });
+    std::stable_partition(functions.begin(), functions.end(),
+                          [this](std::size_t node) { return nodes_[node].callers != 0; });
     return functions;
   }
 
