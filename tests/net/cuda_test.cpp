@@ -213,9 +213,12 @@ TEST_F(Cuda, OneTaskSpreadsToEveryBlock) {
   begin_definition(host.worker, program, book.main);
   begin_reduction(host.worker);
   card.enter(host.worker.tasks);
-  // Where blocks run one after another, a task passes between them only with a new slice.
-  for (int slice = 0; slice < 3; ++slice) card.run_slice(1 << 18);
-  EXPECT_GT(card.run_slice(1 << 18).report.lanes_with_tasks, card.lanes() - kBlockLanes);
+  // Where blocks run one after another, or under a sanitizer, that takes several slices.
+  std::size_t lanes = 0;
+  for (int slice = 0; slice < 200 && lanes <= card.lanes() - kBlockLanes; ++slice) {
+    lanes = card.run_slice(1 << 20).report.lanes_with_tasks;
+  }
+  EXPECT_GT(lanes, card.lanes() - kBlockLanes);
 }
 
 TEST_F(Cuda, TheWholeCardGivesTheSameResult) {
@@ -286,16 +289,19 @@ TEST_F(Cuda, TheCardsHeapGrowsAndALostStayBeginsAgain) {
   // The first cells that lanes take bring the heap to half of its room.
   const std::size_t bytes = card.heap_bytes();
   heap.set_used_bytes(bytes / 2 - 16);
-  for (int stay = 0; stay < 2; ++stay) {
-    card.enter(host.worker.tasks);
-    for (int slice = 0; slice < 3; ++slice) card.run_slice(1 << 12);
-    EXPECT_GT(card.heap_bytes(), bytes);
-    if (stay == 0) card.enlarge();
-  }
-  while ((card.run_slice(1 << 20).stop & kStopHalted) == 0) {
+  card.enter(host.worker.tasks);
+  card.run_slice(1 << 20);
+
+  card.enter(host.worker.tasks);
+  for (uint32 cycles = 1 << 12; (card.run_slice(cycles).stop & kStopHalted) == 0;) {
+    cycles = std::min(2 * cycles, 1U << 22);
   }
   card.leave_with(result);
   EXPECT_EQ(resolve(host.worker, result), u24(uneven_leaves(60)));
+  const std::size_t grown = card.heap_bytes();
+  EXPECT_GT(grown, bytes);
+  card.enlarge();
+  EXPECT_GT(card.heap_bytes(), grown);
 }
 
 TEST_F(Cuda, FailuresEndTheRunAndLeaveTheCardUsable) {

@@ -119,11 +119,11 @@ class _Bench:
             record.versions["twins by"] = build_twins(self._twins, timeout)
 
     def compile_kernels(self) -> None:
-        """Each takes seconds, so they are compiled side by side, by runs that stop at once."""
+        """Each takes seconds, so a first run of every way compiles them side by side."""
 
         def compile_kernel(words: Words) -> None:
             with contextlib.suppress(LabError):
-                self._execute([*words, "--timeout", "1e-9"])
+                self._execute(words)
 
         runs = []
         for row in self._record.programs:
