@@ -90,13 +90,18 @@ void PathWriter::release_spare(State& state) {
   state.registers.spare.clear();
 }
 
-void PathWriter::read_cell(State& state, const std::string& address, Instruction outputs) {
+void PathWriter::read_cell(State& state, Operand source, const std::string& address,
+                           Instruction outputs) {
   const uint32 count = outputs.output_count();
   if (count == 0) return;
   for (uint32 field = 0; field < count; ++field) {
     note_read(define(state, outputs.output(field), concat(address, "[", field, "]")));
   }
-  state.registers.spare.push_back({address, class_of_fields(count)});
+  // Cells are reused in the order of the slots, whichever was read first. So equal programs put
+  // their nodes in the same places, however their nets were written.
+  std::vector<SpareCell>& spare = state.registers.spare;
+  spare.insert(std::ranges::upper_bound(spare, source, {}, &SpareCell::source),
+               {address, class_of_fields(count), source});
 }
 
 void PathWriter::write_cell(State& state, Instruction at, uint32 tag) {
@@ -214,7 +219,7 @@ void PathWriter::match(State& state, Instruction at) {
       if (program_.constructors[index].shape == arm.x()) line("case ", index, ":");
     }
     State inside = state;
-    read_cell(inside, cell, arm);
+    read_cell(inside, at.operand(0), cell, arm);
     write_path(std::move(inside), program_.at(arm.y()), false);
   }
   line("}");
@@ -236,7 +241,7 @@ bool PathWriter::write_step(State& state, Instruction at) {
       const std::string cell = variable("Cell");
       expect(state, concat("tag_of(", port, ") == Tag::kCon"));
       line(cell, " = cell_of_con(", port, ");");
-      read_cell(state, cell, at);
+      read_cell(state, at.operand(0), cell, at);
       return false;
     }
     case Opcode::kCopy:

@@ -72,7 +72,7 @@ class PathWriter {
 
  private:
   Value expect_number(State& state, std::size_t index);
-  void read_cell(State& state, const std::string& address, Instruction outputs);
+  void read_cell(State& state, Operand source, const std::string& address, Instruction outputs);
   void write_cell(State& state, Instruction at, uint32 tag);
   void compute(State& state, uint32 slot, NumberKind operation, const std::string& left,
                const Value& right);

@@ -20,6 +20,7 @@ struct Value {
 struct SpareCell {
   std::string address;
   uint32 size_class;
+  Operand source = 0;  ///< Where its port was.
 };
 
 class Registers {
