@@ -53,7 +53,7 @@ mkdir -p lab-results
 for subject in "${subjects[@]}"; do
   if [[ $subject == nets ]]; then
     for device in "${devices[@]}"; do
-      lab nets --device "$device" -o "lab-results/$device-nets.json"
+      lab nets --device "$device" --tenfold -o "lab-results/$device-nets.json"
     done
     update_page {cuda,cpu}-nets
   else

@@ -26,6 +26,11 @@ constexpr std::int64_t kShortLine = 64;
 constexpr std::int64_t kPaidRow = 96;
 constexpr std::int64_t kPaidColumn = 1024;
 
+// Between these numbers of float32 elements PyTorch's softmax has several threads, and ours has
+// one.
+constexpr std::int64_t kThreadedInPytorch = 1 << 15;
+constexpr std::int64_t kThreadedHere = 1 << 17;
+
 // As kFewLines, for log_softmax.
 constexpr std::int64_t kFewLogLines = 12;
 
@@ -122,7 +127,10 @@ bool softmax(const View& x, const Arguments& arguments) {
   // In float64 both spend their time on exponentials.
   if (x.dtype == DType::kFloat64 || on_few_lines(x, arguments)) return true;
   const auto [is_row, length] = line_of(x, arguments);
-  return is_row && x.dtype == DType::kFloat32 && length > kShortLine && length < kPaidRow;
+  if (!is_row || x.dtype != DType::kFloat32) return false;
+  const std::int64_t count = element_count(x.shape);
+  return (length > kShortLine && length < kPaidRow) ||
+         (length >= kFewLines && count >= kThreadedInPytorch && count < kThreadedHere);
 }
 
 bool log_softmax(const View& x, const Arguments& arguments) {

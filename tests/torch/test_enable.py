@@ -108,6 +108,8 @@ def test_scopes_nest_overlap_and_end_on_an_exception():
         ("any", "uint8", (65, 256), 1, False),
         ("any", "bool", (65, 256), 1, True),
         ("softmax", "float32", (65, 256), 1, True),
+        ("softmax", "float32", (128, 256), 1, False),
+        ("softmax", "float32", (512, 256), 1, True),
         ("softmax", "float64", (65, 256), 1, False),
         ("softmax", "float32", (256, 65), 1, False),
         ("softmax", "bfloat16", (256, 65), 1, True),
