@@ -74,7 +74,7 @@ TEST(PassErrors, OfNames) {
        "1:21: error: unknown name 'wrap'; it needs a definition named 'Tree/wrap'"},
       {"main = with Tree { ask x = 1; x }",
        "1:13: error: this block needs a definition named 'Tree/bind'"},
-      {"hvm f:\n  @mian2\nmain = f", "2:3: error: unknown name 'mian2'"},
+      {"hvm f:\n  @mian2\nmain = f", "2:3: error: unknown name 'mian2'; did you mean 'main'?"},
       {"main : (Lst u24) = []", "1:8: error: unknown type 'Lst'; did you mean 'List'?"},
       {"main : (List u24 u24) = []", "1:8: error: the type 'List' takes 1 argument, not 2"},
       {"type T = A\nT/A/tag = 1\nmain = T/A/tag",
