@@ -177,10 +177,12 @@ void add_settings_flags(const Command& verb, net::Settings& settings) {
   verb.flag("--profile", "List calls and time by definition", settings.profile);
 }
 
-// Returns the request, for its defaults to be changed.
-Request& add_verb(const Command& program, std::string_view name, std::string_view summary) {
+// Returns the request, for its defaults to be changed. A verb that was not asked for does not keep
+// it.
+std::shared_ptr<Request> add_verb(const Command& program, std::string_view name,
+                                  std::string_view summary) {
   const Command verb = program.verb(name, summary, name == "run" ? kNetGroup : kBendGroup);
-  const auto request = std::make_shared<Request>();
+  auto request = std::make_shared<Request>();
   request->source.bend.warnings = bend::WarningLevels::for_running();
 
   verb.example(concat("warpfold ", name, " sort.bend --stats"));
@@ -201,7 +203,7 @@ Request& add_verb(const Command& program, std::string_view name, std::string_vie
     exit_on_interrupt();
     Run(*request).finish();
   });
-  return *request;
+  return request;
 }
 
 }  // namespace
@@ -209,15 +211,15 @@ Request& add_verb(const Command& program, std::string_view name, std::string_vie
 void add_run_verbs(const Command& program) {
   add_verb(program, "run", "Run a Bend program or an .hvm file");
 
-  Request& sequential = add_verb(program, "run-rs", "Run with --threads 1 --no-io");
-  sequential.settings.threads = 1;
-  sequential.without_io = true;
+  const auto sequential = add_verb(program, "run-rs", "Run with --threads 1 --no-io");
+  sequential->settings.threads = 1;
+  sequential->without_io = true;
 
-  add_verb(program, "run-c", "Run with --device cpu").device = Device::cpu();
+  add_verb(program, "run-c", "Run with --device cpu")->device = Device::cpu();
 
-  Request& on_gpu = add_verb(program, "run-cu", "Run with --device cuda");
-  on_gpu.device = Device::cuda();
-  on_gpu.source.bend.net_size_limit = bend::kNetSizeLimitOnCuda;
+  const auto on_gpu = add_verb(program, "run-cu", "Run with --device cuda");
+  on_gpu->device = Device::cuda();
+  on_gpu->source.bend.net_size_limit = bend::kNetSizeLimitOnCuda;
 }
 
 }  // namespace warpfold::cli
